@@ -6,7 +6,7 @@ use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use echolex_core::align::local::{self, Block, Settings};
 use echolex_core::align::scan::{Example, Scanner};
 use echolex_core::align::{Distance, Frames};
-use echolex_core::simd::{Backend, GROUP, Kernel, MAX_LANES, Vector};
+use echolex_core::simd::{Backend, GROUP, Group, Kernel, MAX_LANES, Vector};
 use echolex_core::stop::Stop;
 
 const WIDTH: usize = 48;
@@ -23,14 +23,14 @@ impl Kernel for Peak {
     #[inline(always)]
     unsafe fn run<V: Vector>(self) {
         let columns = black_box([[1u8; GROUP * MAX_LANES]; WIDTH / GROUP]);
-        let rows = black_box([[1i32; 5]; WIDTH / GROUP]);
+        let rows = black_box([Group::new([1; GROUP]); 4]);
         // SAFETY: the caller vouches for `V`, and each item of `columns` is as long as any back end reads.
         unsafe {
-            let mut sums = [V::sums(0); 5];
+            let mut sums = [V::sums(0); 4];
             for _ in 0..CELLS / (V::LANES * sums.len()) {
-                for (columns, words) in black_box(&columns[..]).iter().zip(black_box(&rows[..])) {
-                    for (sum, &word) in sums.iter_mut().zip(words) {
-                        *sum = V::dot(*sum, columns.as_ptr(), word);
+                for columns in black_box(&columns) {
+                    for place in 0..sums.len() {
+                        sums[place] = V::dot(sums[place], columns.as_ptr(), rows[place]);
                     }
                 }
             }

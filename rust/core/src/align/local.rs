@@ -125,7 +125,8 @@ impl Kernel for Pack<'_> {
     #[inline(always)]
     unsafe fn run<V: Vector>(self) -> usize {
         let Block { frames, thresholds } = self.block;
-        self.columns.pack::<V>(&frames, self.stretches.iter().cloned(), |row| -thresholds[row]);
+        // SAFETY: the caller vouches for `V`.
+        unsafe { self.columns.pack::<V>(&frames, self.stretches.iter().cloned(), |row| -thresholds[row]) };
         self.stretches.iter().map(Range::len).max().unwrap_or(0)
     }
 }
@@ -172,7 +173,7 @@ impl Ring<'_> {
         if row as isize + down >= self.rows as isize {
             return 0;
         }
-        let cell = self.start::<V>(column / V::LANES) + row * V::LANES + column % V::LANES;
+        let cell = self.start::<V>(column / V::LANES) + row * V::LANES + V::lane(column % V::LANES);
         self.scores[cell.wrapping_add_signed(down * V::LANES as isize)]
     }
 }
@@ -245,30 +246,28 @@ impl Job<'_> {
         panel: usize,
         lag: Option<usize>,
     ) -> bool {
-        const CEILINGS: [[i16; MAX_LANES]; 2] = [[0; MAX_LANES], [i16::MAX; MAX_LANES]];
-        // SAFETY: both panels lie in the ring, with room for whole tiles. A ceiling starts in the first half
-        // of the table.
+        // SAFETY: both panels lie in the ring, with room for whole tiles.
         unsafe {
             let columns = self.columns.panel::<V>(panel);
             let (left, here) = (ring.start::<V>(panel.wrapping_sub(1)), ring.start::<V>(panel));
             let (left, here) = (ring.scores.as_mut_ptr().add(left), ring.scores.as_mut_ptr().add(here));
             let (zero, gap) = (V::splat(0), V::splat(-self.settings.gap));
             let (mut diagonal, mut skipping, mut highest) = (zero, zero, zero);
-            for tile in 0..rows.tiles() {
-                let similarities = columns.similarities::<POSTERIOR>(rows, tile);
-                for (place, &similarity) in similarities.iter().enumerate() {
-                    let row = tile * TILE + place;
+            columns.each_row::<POSTERIOR>(
+                rows,
+                #[inline(always)]
+                |row, similarity| {
                     let mut score = diagonal.max(skipping.add(gap)).add(similarity).max(zero);
                     if let Some(lag) = lag {
-                        let closed = (lag + row).saturating_sub(panel * V::LANES).min(MAX_LANES);
-                        score = score.min(V::load(CEILINGS.as_flattened().as_ptr().add(MAX_LANES - closed)));
+                        let closed = (lag + row).saturating_sub(panel * V::LANES).min(V::LANES);
+                        score = score.min(V::load(ceilings::<V>(closed as i16).as_ptr()));
                     }
                     score.store(here.add(row * V::LANES));
                     highest = highest.max(score);
                     let (by_one, by_two) = score.slide(V::load(left.add(row * V::LANES)));
                     (diagonal, skipping) = (by_one, by_two.max(diagonal));
-                }
-            }
+                },
+            );
             highest.at_least(V::splat(self.settings.least_score)) != 0
         }
     }
@@ -294,7 +293,7 @@ impl Job<'_> {
                 high & here.at_least(V::load(above).max(below))
             };
             while lanes != 0 {
-                let cell = (row, panel * V::LANES + lanes.trailing_zeros() as usize);
+                let cell = (row, panel * V::LANES + V::column(lanes.trailing_zeros() as usize));
                 lanes &= lanes - 1;
                 let score = ring.near::<V>(cell, 0, 0);
                 if LATER.iter().all(|&(down, right)| ring.near::<V>(cell, down, right) <= score)
@@ -339,6 +338,16 @@ impl Job<'_> {
             similarity: total as f32 / (steps * i32::from(ONE)) as f32,
         })
     }
+}
+
+/// For each lane, zero if it holds one of the first `closed` columns, and otherwise no limit.
+#[inline(always)]
+fn ceilings<V: Vector>(closed: i16) -> [i16; MAX_LANES] {
+    let mut ceilings = [0; MAX_LANES];
+    for (lane, ceiling) in ceilings[..V::LANES].iter_mut().enumerate() {
+        *ceiling = if (V::column(lane) as i16) < closed { 0 } else { i16::MAX };
+    }
+    ceilings
 }
 
 /// Drops each match that shares more than half of the shorter interval, on both sides, with a better one.

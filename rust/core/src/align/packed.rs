@@ -6,13 +6,10 @@
 use std::ops::Range;
 
 use super::frames::{Distance, Frames, logarithm};
-use crate::simd::{GROUP, MAX_LANES, Vector};
+use crate::simd::{GROUP, Group, MAX_LANES, Vector, transpose};
 
 /// The rows of a tile. Each load of columns serves them all, and their sums still fit in registers.
 pub const TILE: usize = 4;
-
-/// The groups in a frame of the default space.
-const USUAL_GROUPS: usize = 12;
 
 /// Stands in [`Columns::rows`] for a column that holds no frame.
 pub const NO_FRAME: u32 = u32::MAX;
@@ -47,8 +44,10 @@ impl<T: Copy + Default> Aligned<T> {
 pub struct Columns {
     groups: Aligned<u32>,
     groups_per_frame: usize,
-    /// What to add to the similarities in each column: so low in an empty one that no path crosses it.
+    /// What to add to the similarities in each lane: so low in an empty column that no path crosses it.
     biases: Vec<i16>,
+    /// What an empty column holds.
+    zeros: Vec<i8>,
     /// The frame in each column. The length is a multiple of [`MAX_LANES`].
     pub rows: Vec<u32>,
 }
@@ -59,40 +58,40 @@ impl Columns {
         row + FENCE * region
     }
 
+    /// # Safety
+    ///
+    /// The CPU must have the features of `V`.
     #[inline(always)]
-    pub fn pack<V: Vector>(
+    pub unsafe fn pack<V: Vector>(
         &mut self,
         frames: &Frames,
-        regions: impl Iterator<Item = impl Iterator<Item = usize> + Clone>,
+        regions: impl Iterator<Item = impl Iterator<Item = usize>>,
         bias: impl Fn(usize) -> i16,
     ) {
         self.rows.clear();
-        self.biases.clear();
         for region in regions {
-            self.rows.extend(region.clone().map(|row| row as u32));
+            self.rows.extend(region.map(|row| row as u32));
             self.rows.extend([NO_FRAME; FENCE]);
-            self.biases.extend(region.map(&bias));
-            self.biases.extend([i16::MIN; FENCE]);
         }
         self.rows.resize(self.rows.len().next_multiple_of(MAX_LANES), NO_FRAME);
-        self.biases.resize(self.rows.len(), i16::MIN);
+        self.biases.resize(self.rows.len(), 0);
+        self.zeros.resize(frames.width(), 0);
         self.groups_per_frame = frames.width() / GROUP;
 
-        // Adding 64 to a value in -64..64 is the same as flipping its bit 6 and clearing its sign.
-        let flip = u32::from_ne_bytes([frames.distance().lift() as u8; GROUP]);
-        let panels = self.groups.reserve(self.rows.len() * self.groups_per_frame);
-        for (panel, rows) in
-            panels.chunks_exact_mut(V::LANES * self.groups_per_frame).zip(self.rows.chunks(V::LANES))
-        {
-            panel.fill(0);
-            for (lane, &row) in rows.iter().enumerate().filter(|&(_, &row)| row != NO_FRAME) {
-                let slots = panel[V::slot(lane)..].as_mut_ptr();
-                for (number, group) in frames.frame(row as usize).as_chunks().0.iter().enumerate() {
-                    // SAFETY: the panel has `LANES` slots for each group of a frame.
-                    unsafe { slots.add(number * V::LANES).write(word(group) as u32) };
-                }
+        let (size, lift) = (V::LANES * self.groups_per_frame, frames.distance().lift());
+        let panels = self.groups.reserve(self.rows.len() * self.groups_per_frame).chunks_exact_mut(size);
+        for (number, panel) in panels.enumerate() {
+            let rows = &self.rows[number * V::LANES..][..V::LANES];
+            let biases = &mut self.biases[number * V::LANES..][..V::LANES];
+            for (column, &row) in rows.iter().enumerate() {
+                biases[V::lane(column)] = if row == NO_FRAME { i16::MIN } else { bias(row as usize) };
             }
-            panel.iter_mut().for_each(|group| *group = (*group ^ flip) & 0x7f7f_7f7f);
+            let frame = |lane: usize| match rows[V::column(lane)] {
+                NO_FRAME => &self.zeros[..frames.width()],
+                row => frames.frame(row as usize),
+            };
+            // SAFETY: the caller vouches for the features.
+            unsafe { transpose::<V>(frame, lift, panel) };
         }
     }
 
@@ -109,15 +108,12 @@ impl Columns {
     }
 }
 
-fn word(group: &[i8; GROUP]) -> i32 {
-    i32::from_ne_bytes([group[0] as u8, group[1] as u8, group[2] as u8, group[3] as u8])
-}
-
 /// One region as rows, padded to whole tiles.
 #[derive(Default)]
 pub struct Rows {
-    /// Tile by tile, then group by group.
-    groups: Vec<[i32; TILE]>,
+    /// Tile by tile, then group by group. A back end reads one form of [`Group`], so each has its own array.
+    wholes: Vec<[i32; TILE]>,
+    halves: Vec<[[i32; TILE]; 2]>,
     /// What each row's sums start from: this cancels the lift of the columns, and holds a cosine's bias.
     starts: Vec<[i32; TILE]>,
     /// The biases of posteriors, which apply after the logarithm.
@@ -134,16 +130,20 @@ impl Rows {
     ) {
         let (tiles, groups) = (region.len().div_ceil(TILE), frames.width() / GROUP);
         self.len = region.len();
-        self.groups.clear();
-        self.groups.resize(tiles * groups, [0; TILE]);
+        self.wholes.clear();
+        self.wholes.resize(tiles * groups, Default::default());
+        self.halves.clear();
+        self.halves.resize(tiles * groups, Default::default());
         self.starts.clear();
         self.starts.resize(tiles, [0; TILE]);
         self.biases.clear();
         self.biases.resize(tiles, [0; TILE]);
         for (n, row) in region.enumerate() {
             let (frame, tile, place) = (frames.frame(row), n / TILE, n % TILE);
-            for (slots, group) in self.groups[tile * groups..].iter_mut().zip(frame.as_chunks().0) {
-                slots[place] = word(group);
+            for (number, &values) in (tile * groups..).zip(frame.as_chunks().0) {
+                let (group, [lows, highs]) = (Group::new(values), &mut self.halves[number]);
+                (self.wholes[number][place], lows[place], highs[place]) =
+                    (group.whole, group.low, group.high);
             }
             match frames.distance() {
                 Distance::Cosine => {
@@ -159,6 +159,9 @@ impl Rows {
         self.starts.len()
     }
 }
+
+/// The groups of one tile of [`Rows`], in both forms.
+type Tile<'a> = (&'a [[i32; TILE]], &'a [[[i32; TILE]; 2]]);
 
 pub struct Panel<'a, V> {
     groups: &'a [u32],
@@ -179,12 +182,14 @@ impl<'a, V: Vector> Panel<'a, V> {
 
     #[inline(always)]
     #[allow(clippy::needless_range_loop)] // `zip` is not always inlined, and then the sums leave the registers.
-    fn accumulate(&self, sums: &mut [V::Sums; TILE], words: &[[i32; TILE]], groups: Range<usize>) {
+    fn accumulate(&self, sums: &mut [V::Sums; TILE], (wholes, halves): Tile, groups: Range<usize>) {
         for group in groups {
             let columns = self.groups[group * V::LANES..][..V::LANES].as_ptr().cast();
+            let (wholes, [lows, highs]) = (&wholes[group], &halves[group]);
             for place in 0..TILE {
+                let row = Group { whole: wholes[place], low: lows[place], high: highs[place] };
                 // SAFETY: a `Panel` exists only where `V` can run, and a group is what `dot` reads.
-                sums[place] = unsafe { V::dot(sums[place], columns, words[group][place]) };
+                sums[place] = unsafe { V::dot(sums[place], columns, row) };
             }
         }
     }
@@ -192,17 +197,69 @@ impl<'a, V: Vector> Panel<'a, V> {
     /// The similarities of one tile of rows to these columns, with the biases of both added.
     #[inline(always)]
     pub fn similarities<const POSTERIOR: bool>(&self, rows: &Rows, tile: usize) -> [V; TILE] {
-        let count = self.groups.len() / V::LANES;
-        let (words, starts) = (&rows.groups[tile * count..][..count], &rows.starts[tile]);
+        self.interleaved::<POSTERIOR>(rows, tile, self.groups.len() / V::LANES, |_| ())
+    }
+
+    /// Gives `visit` each row's number and similarities in turn, to the end of the last tile.
+    ///
+    /// A recurrence is a chain of short steps that each wait for the last, and dot products wait for nothing.
+    /// So the visits of one tile are dealt out among the products of the next, and hide behind them.
+    #[inline(always)]
+    pub fn each_row<const POSTERIOR: bool>(&self, rows: &Rows, visit: impl FnMut(usize, V)) {
+        // The widths of the default and the spectral front ends get loops that are unrolled in full.
+        match self.groups.len() / V::LANES {
+            12 if !POSTERIOR => self.each_row_of::<POSTERIOR>(rows, 12, visit),
+            10 if !POSTERIOR => self.each_row_of::<POSTERIOR>(rows, 10, visit),
+            groups => self.each_row_of::<POSTERIOR>(rows, groups, visit),
+        }
+    }
+
+    #[inline(always)]
+    #[allow(clippy::needless_range_loop)]
+    fn each_row_of<const POSTERIOR: bool>(
+        &self,
+        rows: &Rows,
+        groups: usize,
+        mut visit: impl FnMut(usize, V),
+    ) {
+        let Some(last) = rows.tiles().checked_sub(1) else { return };
+        let mut ready = self.interleaved::<POSTERIOR>(rows, 0, groups, |_| ());
+        for tile in 0..last {
+            ready = self.interleaved::<POSTERIOR>(
+                rows,
+                tile + 1,
+                groups,
+                #[inline(always)]
+                |place| visit(tile * TILE + place, ready[place]),
+            );
+        }
+        for place in 0..TILE {
+            visit(last * TILE + place, ready[place]);
+        }
+    }
+
+    /// A tile's similarities. Between its products, `meanwhile` is called with each number below [`TILE`].
+    #[inline(always)]
+    fn interleaved<const POSTERIOR: bool>(
+        &self,
+        rows: &Rows,
+        tile: usize,
+        groups: usize,
+        mut meanwhile: impl FnMut(usize),
+    ) -> [V; TILE] {
+        let words = (&rows.wholes[tile * groups..][..groups], &rows.halves[tile * groups..][..groups]);
+        let starts = &rows.starts[tile];
         // SAFETY: a `Panel` exists only where `V` can run.
         unsafe {
             let mut sums = [V::sums(starts[0]), V::sums(starts[1]), V::sums(starts[2]), V::sums(starts[3])];
-            // The usual width gets a copy of the loop that is unrolled in full.
-            let unrolled = if count >= USUAL_GROUPS { USUAL_GROUPS } else { 0 };
-            if unrolled > 0 {
-                self.accumulate(&mut sums, words, 0..USUAL_GROUPS);
-            }
-            self.accumulate(&mut sums, words, unrolled..count);
+            meanwhile(0);
+            self.accumulate(&mut sums, words, 0..groups / 4);
+            meanwhile(1);
+            self.accumulate(&mut sums, words, groups / 4..groups / 2);
+            meanwhile(2);
+            self.accumulate(&mut sums, words, groups / 2..3 * groups / 4);
+            meanwhile(3);
+            self.accumulate(&mut sums, words, 3 * groups / 4..groups);
             let mut similarities = [self.biases; TILE];
             for (place, similarity) in similarities.iter_mut().enumerate() {
                 let products = V::narrow(sums[place]);

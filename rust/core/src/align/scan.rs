@@ -8,9 +8,11 @@
 //!
 //! Every path counts each frame of the example once, so dividing by its length is an exact normalisation.
 
+use std::iter::zip;
+
 use super::frames::{Distance, Frames, ONE};
 use super::packed::{Aligned, Columns, NO_FRAME, Rows, TILE};
-use crate::simd::{Backend, Kernel, Vector};
+use crate::simd::{Backend, Kernel, MAX_LANES, Vector};
 
 /// The fit where the example cannot end, because too little of the region lies before.
 pub const NO_FIT: f32 = -1.0;
@@ -40,8 +42,8 @@ pub struct Scanner {
     backend: Backend,
     distance: Distance,
     columns: Columns,
-    /// The score before a path that starts in each column. If it is empty, a path may start anywhere.
-    openings: Vec<i16>,
+    /// Whether paths start only in the first frame of a stretch.
+    anchored: bool,
     edge: Aligned<i16>,
     fits: Vec<f32>,
 }
@@ -53,27 +55,22 @@ impl Scanner {
             backend,
             distance,
             columns: Columns::default(),
-            openings: Vec::new(),
+            anchored: false,
             edge: Aligned::default(),
             fits: Vec::new(),
         }
     }
 
     /// Replaces the speech to scan. No path crosses from one of the `stretches` to the next.
-    pub fn load(
-        &mut self,
-        frames: &Frames,
-        stretches: impl Iterator<Item = impl Iterator<Item = usize> + Clone>,
-    ) {
+    pub fn load(&mut self, frames: &Frames, stretches: impl Iterator<Item = impl Iterator<Item = usize>>) {
         self.distance = frames.distance();
-        self.openings.clear();
+        self.anchored = false;
         self.backend.run(Load { columns: &mut self.columns, frames, stretches });
     }
 
     /// From now until the next load, paths start only in the first frame of a stretch.
     pub fn anchor(&mut self) {
-        let before = [NO_FRAME].iter().chain(&self.columns.rows).take(self.columns.rows.len());
-        self.openings.extend(before.map(|&row| if row == NO_FRAME { 0 } else { i16::MIN }));
+        self.anchored = true;
     }
 
     /// For each column, the mean similarity along the best path that ends there, and the column's frame.
@@ -90,12 +87,13 @@ struct Load<'a, I> {
     stretches: I,
 }
 
-impl<I: Iterator<Item: Iterator<Item = usize> + Clone>> Kernel for Load<'_, I> {
+impl<I: Iterator<Item: Iterator<Item = usize>>> Kernel for Load<'_, I> {
     type Output = ();
 
     #[inline(always)]
     unsafe fn run<V: Vector>(self) {
-        self.columns.pack::<V>(self.frames, self.stretches, |_| -ONE);
+        // SAFETY: the caller vouches for `V`.
+        unsafe { self.columns.pack::<V>(self.frames, self.stretches, |_| -ONE) };
     }
 }
 
@@ -126,7 +124,7 @@ impl Scan<'_> {
     /// As for [`Columns::panel`].
     #[inline(always)]
     unsafe fn fill<V: Vector, const POSTERIOR: bool>(self, coarseness: i32) {
-        let (Scanner { columns, openings, edge, fits, .. }, rows) = (self.scanner, &self.example.0);
+        let (Scanner { columns, anchored, edge, fits, .. }, rows) = (self.scanner, &self.example.0);
         // The scores of the panel to the left, which each row replaces with its own.
         let edge = edge.reserve(rows.tiles() * TILE * V::LANES);
         edge.fill(i16::MIN);
@@ -135,30 +133,35 @@ impl Scan<'_> {
         for (panel, fits) in fits.chunks_exact_mut(V::LANES).enumerate() {
             // SAFETY: `edge` has `LANES` scores for every row of every tile.
             unsafe {
-                let columns = columns.panel::<V>(panel);
-                let lowest = V::splat(i16::MIN);
-                let opening = openings.get(panel * V::LANES..(panel + 1) * V::LANES);
-                let (mut diagonal, mut skipping) = (V::splat(0), lowest);
-                if let Some(opening) = opening {
-                    diagonal = V::load(opening.as_ptr());
+                let (mut diagonal, mut skipping) = (V::splat(0), V::splat(i16::MIN));
+                if *anchored {
+                    diagonal = V::load(openings::<V>(&columns.rows, panel).as_ptr());
                 }
-                for tile in 0..rows.tiles() {
-                    let similarities = columns.similarities::<POSTERIOR>(rows, tile);
-                    for (place, &similarity) in similarities.iter().enumerate() {
+                let columns = columns.panel::<V>(panel);
+                columns.each_row::<POSTERIOR>(
+                    rows,
+                    #[inline(always)]
+                    |row, similarity| {
                         let similarity = match coarseness {
                             0 => similarity,
                             // An empty column must stay at the bottom of the range, so add it back in.
                             bits => similarity.halve(bits).min(similarity.add(V::splat(4 * ONE))),
                         };
                         let score = diagonal.max(skipping).add(similarity);
-                        let cells = edge.as_mut_ptr().add((tile * TILE + place) * V::LANES);
+                        let cells = edge.as_mut_ptr().add(row * V::LANES);
                         let (by_one, by_two) = score.slide(V::load(cells));
                         score.store(cells);
                         (diagonal, skipping) = (by_one, by_two.max(diagonal.add(similarity)));
-                    }
-                }
+                    },
+                );
             }
-            for (fit, &score) in fits.iter_mut().zip(&edge[(rows.len - 1) * V::LANES..][..V::LANES]) {
+            let (last, mut scores) = (&edge[(rows.len - 1) * V::LANES..][..V::LANES], [0; MAX_LANES]);
+            for (pair, (&even, &odd)) in
+                scores.as_chunks_mut().0.iter_mut().zip(zip(last, &last[V::LANES / 2..]))
+            {
+                *pair = [even, odd];
+            }
+            for (fit, &score) in fits.iter_mut().zip(&scores) {
                 *fit = if score < i16::MIN + 8 * ONE {
                     NO_FIT
                 } else {
@@ -167,4 +170,15 @@ impl Scan<'_> {
             }
         }
     }
+}
+
+/// For each lane of a panel, the score before a path that starts there, if only a stretch's first frame may.
+#[inline(always)]
+fn openings<V: Vector>(rows: &[u32], panel: usize) -> [i16; MAX_LANES] {
+    let mut openings = [0; MAX_LANES];
+    for column in 0..V::LANES {
+        let before = rows.get((panel * V::LANES + column).wrapping_sub(1));
+        openings[V::lane(column)] = if before.is_some_and(|&row| row != NO_FRAME) { i16::MIN } else { 0 };
+    }
+    openings
 }

@@ -14,7 +14,6 @@
 mod best;
 pub mod fusion;
 mod graph;
-mod interleave;
 mod neighbours;
 mod probe;
 mod reduce;

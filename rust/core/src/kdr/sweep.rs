@@ -15,11 +15,10 @@
 
 use std::ops::Range;
 
-use super::interleave::interleave;
 use super::shortlist::Cost;
 use crate::align::packed::{Aligned, Panel, Rows, TILE};
 use crate::align::{Distance, Frames, ONE};
-use crate::simd::{Backend, GROUP, Kernel, MAX_LANES, Vector};
+use crate::simd::{Backend, GROUP, Kernel, MAX_LANES, Vector, transpose};
 
 /// Which pairs to score. The segment of the rows at `start`, for each multiple of `stride` at which one
 /// fits, is paired with the segments of the frames at `origin + start + shift`, for each `shift < shifts`.
@@ -103,18 +102,16 @@ impl<S: Sink> Kernel for Sweep<'_, S> {
         self.scratch.bands.extend(bands);
 
         for (chunk, origins) in self.origins.chunks(V::LANES).enumerate() {
-            let mut by_slot = [origins[0]; MAX_LANES];
-            for (lane, &origin) in origins.iter().enumerate() {
-                by_slot[V::slot(lane)] = origin;
-            }
+            let mut by_lane = [origins[0]; MAX_LANES];
+            by_lane[..origins.len()].copy_from_slice(origins);
             let (mut start, mut transposed) = (0, 0);
             for tile in 0..self.rows.tiles() {
                 let end = self.columns_of(tile).end;
-                for column in std::mem::replace(&mut transposed, end)..end {
-                    self.transpose::<V>(&by_slot, column);
-                }
                 // SAFETY: the caller vouches for `V`.
                 unsafe {
+                    for column in std::mem::replace(&mut transposed, end)..end {
+                        self.transpose::<V>(&by_lane, column);
+                    }
                     match self.frames.distance() {
                         Distance::Cosine => self.measure::<V, false>(tile),
                         Distance::Posterior => self.measure::<V, true>(tile),
@@ -136,16 +133,17 @@ impl<S: Sink> Sweep<'_, S> {
         first.saturating_sub(band)..(first + TILE + band).min(self.rows.len) + shifts - 1
     }
 
+    /// # Safety
+    ///
+    /// The CPU must have the features of `V`.
     #[inline(always)]
-    fn transpose<V: Vector>(&mut self, by_slot: &[isize; MAX_LANES], column: usize) {
+    unsafe fn transpose<V: Vector>(&mut self, origins: &[isize; MAX_LANES], column: usize) {
         let (frames, slots) = (self.frames, self.shape.pitch());
         let (size, last) = (frames.width() / GROUP * V::LANES, frames.len() as isize - 1);
         let panel = &mut self.scratch.columns.reserve(slots * size)[column % slots * size..][..size];
-        let frame = |slot: usize| frames.frame((by_slot[slot] + column as isize).clamp(0, last) as usize);
-        for quad in 0..V::LANES / 4 {
-            let four = [frame(4 * quad), frame(4 * quad + 1), frame(4 * quad + 2), frame(4 * quad + 3)];
-            interleave(four, frames.distance().lift(), &mut panel[4 * quad..], V::LANES);
-        }
+        let frame = |lane: usize| frames.frame((origins[lane] + column as isize).clamp(0, last) as usize);
+        // SAFETY: the caller vouches for the features.
+        unsafe { transpose::<V>(frame, frames.distance().lift(), panel) };
     }
 
     /// # Safety

@@ -1,21 +1,32 @@
 //! AVX2, with or without the 256-bit VNNI of recent laptops.
 //!
-//! Without VNNI, sums are kept as two 16-bit halves that may wrap. Their total is still exact, because it
-//! fits in 16 bits, and this saves widening after every multiplication.
+//! Without VNNI, a lane multiplies half a group at a time, and keeps its sum in 16 bits. The sum may wrap on
+//! the way. It is still exact, because its total fits, and this saves widening after every multiplication.
 #![allow(unsafe_op_in_unsafe_fn)] // The contract of `Vector` covers every intrinsic here.
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 
-use super::{Kernel, Vector};
+use super::{Group, Kernel, Vector, align_stack};
 
 #[target_feature(enable = "avx2")]
 pub unsafe fn run<K: Kernel>(kernel: K) -> K::Output {
+    align_stack();
     kernel.run::<Avx2<false>>()
 }
 
 #[target_feature(enable = "avx2,avxvnni")]
 pub unsafe fn run_with_vnni<K: Kernel>(kernel: K) -> K::Output {
+    align_stack();
     kernel.run::<Avx2<true>>()
+}
+
+/// The same sum, computed here and now. Left to regroup the additions, the compiler runs out of registers.
+#[inline]
+#[target_feature(enable = "avx2")]
+unsafe fn settled(mut sum: __m256i) -> __m256i {
+    asm!("/* {0} */", inout(ymm_reg) sum, options(nomem, nostack, preserves_flags));
+    sum
 }
 
 #[derive(Clone, Copy)]
@@ -31,26 +42,40 @@ impl<const VNNI: bool> Vector for Avx2<VNNI> {
     }
 
     #[inline(always)]
-    unsafe fn sums(start: i32) -> Self::Sums {
-        [_mm256_set1_epi32(if VNNI { start } else { start & 0xffff }); 2]
+    unsafe fn arrange(columns: *mut u8) {
+        if !VNNI {
+            let apart = _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15);
+            let (low, high) = (columns.cast(), columns.add(32).cast());
+            let a = _mm256_shuffle_epi8(_mm256_loadu_si256(low), _mm256_broadcastsi128_si256(apart));
+            let b = _mm256_shuffle_epi8(_mm256_loadu_si256(high), _mm256_broadcastsi128_si256(apart));
+            _mm256_storeu_si256(low, _mm256_unpacklo_epi64(a, b));
+            _mm256_storeu_si256(high, _mm256_unpackhi_epi64(a, b));
+        }
     }
 
     #[inline(always)]
-    unsafe fn dot(mut sums: Self::Sums, columns: *const u8, row: i32) -> Self::Sums {
-        for (n, sum) in sums.iter_mut().enumerate() {
-            let (columns, row) = (_mm256_loadu_si256(columns.add(32 * n).cast()), _mm256_set1_epi32(row));
-            *sum = if VNNI {
-                _mm256_dpbusd_avx_epi32(*sum, columns, row)
+    unsafe fn sums(start: i32) -> Self::Sums {
+        [if VNNI { _mm256_set1_epi32(start) } else { _mm256_set1_epi16(start as i16) }; 2]
+    }
+
+    #[inline(always)]
+    unsafe fn dot(mut sums: Self::Sums, columns: *const u8, row: Group) -> Self::Sums {
+        for n in 0..2 {
+            let columns = _mm256_loadu_si256(columns.add(32 * n).cast());
+            if VNNI {
+                sums[n] = _mm256_dpbusd_avx_epi32(sums[n], columns, _mm256_set1_epi32(row.whole));
             } else {
-                _mm256_add_epi16(*sum, _mm256_maddubs_epi16(columns, row))
-            };
+                let products =
+                    _mm256_maddubs_epi16(columns, _mm256_set1_epi32(if n == 0 { row.low } else { row.high }));
+                sums[0] = settled(_mm256_add_epi16(sums[0], products));
+            }
         }
         sums
     }
 
     #[inline(always)]
     unsafe fn narrow([a, b]: Self::Sums) -> Self {
-        Self(if VNNI { _mm256_packs_epi32(a, b) } else { _mm256_hadd_epi16(a, b) })
+        Self(if VNNI { _mm256_packs_epi32(a, b) } else { a })
     }
 
     #[inline(always)]
@@ -90,8 +115,8 @@ impl<const VNNI: bool> Vector for Avx2<VNNI> {
 
     #[inline(always)]
     unsafe fn slide(self, before: Self) -> (Self, Self) {
-        let below = _mm256_permute2x128_si256::<0x21>(before.0, self.0);
-        (Self(_mm256_alignr_epi8::<14>(self.0, below)), Self(_mm256_alignr_epi8::<12>(self.0, below)))
+        let by_two = _mm256_alignr_epi8::<14>(self.0, before.0);
+        (Self(_mm256_permute2x128_si256::<0x21>(by_two, self.0)), Self(by_two))
     }
 
     #[inline(always)]

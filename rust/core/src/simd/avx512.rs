@@ -1,13 +1,23 @@
 //! AVX-512 with VNNI. A vector is two registers, whose independent work hides each other's latency.
 #![allow(unsafe_op_in_unsafe_fn)] // The contract of `Vector` covers every intrinsic here.
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 
-use super::{Kernel, Vector};
+use super::{Group, Kernel, Vector, align_stack};
 
 #[target_feature(enable = "avx512f,avx512bw,avx512vnni")]
 pub unsafe fn run<K: Kernel>(kernel: K) -> K::Output {
+    align_stack();
     kernel.run::<Avx512>()
+}
+
+/// The same sum, computed here and now. Left to reorder the sums, the compiler runs out of registers.
+#[inline]
+#[target_feature(enable = "avx512f")]
+unsafe fn settled(mut sum: __m512i) -> __m512i {
+    asm!("/* {0} */", inout(zmm_reg) sum, options(nomem, nostack, preserves_flags));
+    sum
 }
 
 #[derive(Clone, Copy)]
@@ -28,13 +38,10 @@ impl Vector for Avx512 {
     }
 
     #[inline(always)]
-    unsafe fn dot(mut sums: Self::Sums, columns: *const u8, row: i32) -> Self::Sums {
+    unsafe fn dot(mut sums: Self::Sums, columns: *const u8, row: Group) -> Self::Sums {
         for (n, sum) in sums.iter_mut().enumerate() {
-            *sum = _mm512_dpbusd_epi32(
-                *sum,
-                _mm512_loadu_si512(columns.add(64 * n).cast()),
-                _mm512_set1_epi32(row),
-            );
+            let columns = _mm512_loadu_si512(columns.add(64 * n).cast());
+            *sum = settled(_mm512_dpbusd_epi32(*sum, columns, _mm512_set1_epi32(row.whole)));
         }
         sums
     }
@@ -84,12 +91,9 @@ impl Vector for Avx512 {
     #[inline(always)]
     unsafe fn slide(self, before: Self) -> (Self, Self) {
         // Byte alignment works within 128-bit quarters, so first line each quarter up with the one below it.
-        let (low, high) =
-            (_mm512_alignr_epi64::<6>(self.0, before.1), _mm512_alignr_epi64::<6>(self.1, self.0));
-        (
-            Self(_mm512_alignr_epi8::<14>(self.0, low), _mm512_alignr_epi8::<14>(self.1, high)),
-            Self(_mm512_alignr_epi8::<12>(self.0, low), _mm512_alignr_epi8::<12>(self.1, high)),
-        )
+        let even = _mm512_alignr_epi8::<14>(self.0, _mm512_alignr_epi64::<6>(self.0, before.0));
+        let odd = _mm512_alignr_epi8::<14>(self.1, _mm512_alignr_epi64::<6>(self.1, before.1));
+        (Self(odd, self.0), Self(even, odd))
     }
 
     #[inline(always)]

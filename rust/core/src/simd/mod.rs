@@ -9,9 +9,30 @@ mod avx512;
 #[cfg(target_arch = "aarch64")]
 pub(crate) mod neon;
 mod portable;
+mod transpose;
+
+pub(crate) use transpose::transpose;
 
 /// The bytes of one frame that a single dot-product step consumes.
 pub const GROUP: usize = 4;
+
+/// [`GROUP`] values of a row, in each form that a back end broadcasts straight from memory.
+#[derive(Clone, Copy)]
+pub struct Group {
+    pub whole: i32,
+    /// The first two values, twice over.
+    pub low: i32,
+    /// The last two values, twice over.
+    pub high: i32,
+}
+
+impl Group {
+    pub fn new(values: [i8; GROUP]) -> Self {
+        let [a, b, c, d] = values.map(i8::cast_unsigned);
+        let [whole, low, high] = [[a, b, c, d], [a, b, a, b], [c, d, c, d]].map(i32::from_ne_bytes);
+        Self { whole, low, high }
+    }
+}
 
 /// The most lanes that any back end has.
 pub const MAX_LANES: usize = 64;
@@ -32,7 +53,26 @@ pub trait Vector: Copy {
     /// Where the bytes of `lane` go among the `LANES` groups that [`Vector::dot`] reads.
     ///
     /// Narrowing on x86 interleaves its inputs. Packing frames in the inverse order undoes that for free.
+    /// The four lanes from each multiple of four stay together.
     fn slot(lane: usize) -> usize;
+
+    /// The lane of one of `LANES` neighbouring columns: the even ones come first, and then the odd ones.
+    ///
+    /// [`Vector::slide`] then only has to move each half by one lane.
+    #[inline(always)]
+    fn lane(column: usize) -> usize {
+        column % 2 * (Self::LANES / 2) + column / 2
+    }
+
+    /// The inverse of [`Vector::lane`].
+    #[inline(always)]
+    fn column(lane: usize) -> usize {
+        lane % (Self::LANES / 2) * 2 + lane / (Self::LANES / 2)
+    }
+
+    /// Rewrites `LANES` groups, which are in their slots, as [`Vector::dot`] reads them.
+    #[inline(always)]
+    unsafe fn arrange(_columns: *mut u8) {}
 
     unsafe fn sums(start: i32) -> Self::Sums;
 
@@ -40,7 +80,7 @@ pub trait Vector: Copy {
     ///
     /// Reads `LANES * GROUP` bytes, none above 127: that keeps AVX2's `maddubs` from saturating,
     /// and lets NEON read them as signed.
-    unsafe fn dot(sums: Self::Sums, columns: *const u8, row: i32) -> Self::Sums;
+    unsafe fn dot(sums: Self::Sums, columns: *const u8, row: Group) -> Self::Sums;
 
     /// The finished sums, which must fit in 16 bits.
     unsafe fn narrow(sums: Self::Sums) -> Self;
@@ -57,7 +97,7 @@ pub trait Vector: Copy {
     /// Divides by `2^bits`, rounding down.
     unsafe fn halve(self, bits: i32) -> Self;
 
-    /// The lanes moved up by one and by two places, with the last lanes of `before` moved in below.
+    /// The columns moved up by one and by two places, with the last columns of `before` moved in below.
     unsafe fn slide(self, before: Self) -> (Self, Self);
 
     /// Bit `n` tells whether lane `n` is at least that of `other`.
@@ -75,6 +115,16 @@ pub trait Kernel {
     ///
     /// The CPU must have the features of `V`.
     unsafe fn run<V: Vector>(self) -> Self::Output;
+}
+
+/// The compiler aligns a function's stack only if a variable needs that. Otherwise the vectors that it sets
+/// aside there straddle cache lines, and are slow to read back.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn align_stack() {
+    #[repr(align(64))]
+    struct Line(#[allow(dead_code)] u8);
+    std::hint::black_box(&mut Line(0));
 }
 
 /// A back end that this CPU can run. No other can be constructed.

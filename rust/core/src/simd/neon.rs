@@ -4,7 +4,7 @@
 use std::arch::aarch64::*;
 use std::arch::asm;
 
-use super::{Kernel, Vector};
+use super::{Group, Kernel, Vector};
 
 #[target_feature(enable = "neon,dotprod")]
 pub unsafe fn run<K: Kernel>(kernel: K) -> K::Output {
@@ -41,9 +41,9 @@ impl Vector for Neon {
     }
 
     #[inline(always)]
-    unsafe fn dot(mut sums: Self::Sums, columns: *const u8, row: i32) -> Self::Sums {
+    unsafe fn dot(mut sums: Self::Sums, columns: *const u8, row: Group) -> Self::Sums {
         for (n, sum) in sums.iter_mut().enumerate() {
-            *sum = sdot(*sum, vld1q_s8(columns.add(16 * n).cast()), vdupq_n_s32(row));
+            *sum = sdot(*sum, vld1q_s8(columns.add(16 * n).cast()), vdupq_n_s32(row.whole));
         }
         sums
     }
@@ -92,10 +92,8 @@ impl Vector for Neon {
 
     #[inline(always)]
     unsafe fn slide(self, before: Self) -> (Self, Self) {
-        (
-            Self(vextq_s16::<7>(before.1, self.0), vextq_s16::<7>(self.0, self.1)),
-            Self(vextq_s16::<6>(before.1, self.0), vextq_s16::<6>(self.0, self.1)),
-        )
+        let (even, odd) = (vextq_s16::<7>(before.0, self.0), vextq_s16::<7>(before.1, self.1));
+        (Self(odd, self.0), Self(even, odd))
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 
 use std::array::from_fn;
 
-use super::{GROUP, Vector};
+use super::{GROUP, Group, Vector};
 
 const LANES: usize = 16;
 
@@ -26,9 +26,9 @@ impl Vector for Portable {
     }
 
     #[inline(always)]
-    unsafe fn dot(mut sums: Self::Sums, columns: *const u8, row: i32) -> Self::Sums {
+    unsafe fn dot(mut sums: Self::Sums, columns: *const u8, row: Group) -> Self::Sums {
         let columns = columns.cast::<[i16; GROUP / 2 * LANES]>().read_unaligned();
-        let row: [i16; GROUP / 2 * LANES] = std::mem::transmute([row; LANES]);
+        let row: [i16; GROUP / 2 * LANES] = std::mem::transmute([row.whole; LANES]);
         for n in 0..2 * LANES {
             let (low, high) = ((columns[n] & 0xff) * (row[n] << 8 >> 8), (columns[n] >> 8) * (row[n] >> 8));
             sums[n] = sums[n].wrapping_add(low + high);
@@ -78,10 +78,9 @@ impl Vector for Portable {
 
     #[inline(always)]
     unsafe fn slide(self, before: Self) -> (Self, Self) {
-        let by = |places| {
-            Self(from_fn(|n| if n < places { before.0[LANES + n - places] } else { self.0[n - places] }))
-        };
-        (by(1), by(2))
+        const HALF: usize = LANES / 2;
+        let by_two = from_fn(|n| if n % HALF == 0 { before.0[n + HALF - 1] } else { self.0[n - 1] });
+        (Self(from_fn(|n| if n < HALF { by_two[n + HALF] } else { self.0[n - HALF] })), Self(by_two))
     }
 
     #[inline(always)]

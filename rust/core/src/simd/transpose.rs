@@ -1,24 +1,41 @@
-//! Lays four frames side by side as the columns of four lanes.
+//! Lays frames side by side as the columns of a panel.
 //!
-//! A graph search uses each column only a few times, so this would cost more than its dot products if it
-//! went a word at a time. SSE2 and NEON are in every processor of their kind, and need no back end.
+//! A search uses each column only a few times, so this would cost more than its dot products if it went
+//! a word at a time. SSE2 and NEON are in every processor of their kind, and need no back end.
 
 use std::array::from_fn;
 
-use crate::simd::GROUP;
+use super::{GROUP, Vector};
+
+/// Fills `panel` with a frame for each lane, as [`Vector::dot`] reads them, and adds `lift` to each value.
+///
+/// # Safety
+///
+/// The CPU must have the features of `V`.
+#[inline(always)]
+pub unsafe fn transpose<'a, V: Vector>(frame: impl Fn(usize) -> &'a [i8], lift: i8, panel: &mut [u32]) {
+    for lane in (0..V::LANES / 4).map(|quad| 4 * quad) {
+        let four = [frame(lane), frame(lane + 1), frame(lane + 2), frame(lane + 3)];
+        interleave(four, lift, &mut panel[V::slot(lane)..], V::LANES);
+    }
+    for groups in panel.chunks_exact_mut(V::LANES) {
+        // SAFETY: the slice has `LANES` groups, and the caller vouches for the features.
+        unsafe { V::arrange(groups.as_mut_ptr().cast()) };
+    }
+}
 
 /// Writes group `g` of the four frames, with `lift` added to each value, to `panel[g * lanes..][..4]`.
 #[inline(always)]
-pub fn interleave(frames: [&[i8]; 4], lift: i8, panel: &mut [u32], lanes: usize) {
+fn interleave(frames: [&[i8]; 4], lift: i8, panel: &mut [u32], lanes: usize) {
     let groups = frames[0].len() / GROUP;
     #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
     if groups >= 4 {
         assert!(frames.iter().all(|frame| frame.len() >= groups * GROUP));
         assert!(panel.len() >= (groups - 1) * lanes + 4);
-        for square in 0..groups.div_ceil(4) {
-            let group = (4 * square).min(groups - 4);
+        for number in 0..groups.div_ceil(4) {
+            let group = (4 * number).min(groups - 4);
             // SAFETY: the assertions cover the four groups from `group`.
-            unsafe { transpose(&frames, group * GROUP, lift, panel.as_mut_ptr().add(group * lanes), lanes) };
+            unsafe { square(&frames, group * GROUP, lift, panel.as_mut_ptr().add(group * lanes), lanes) };
         }
         return;
     }
@@ -34,7 +51,7 @@ pub fn interleave(frames: [&[i8]; 4], lift: i8, panel: &mut [u32], lanes: usize)
 /// Each frame must have 16 values from `first`, and `panel` room for four words at each of four strides.
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
-unsafe fn transpose(frames: &[&[i8]; 4], first: usize, lift: i8, panel: *mut u32, stride: usize) {
+unsafe fn square(frames: &[&[i8]; 4], first: usize, lift: i8, panel: *mut u32, stride: usize) {
     use std::arch::x86_64::*;
     /// The processor cannot follow a stream of frames for every lane by itself.
     const FRAMES_AHEAD: usize = 8;
@@ -64,7 +81,7 @@ unsafe fn transpose(frames: &[&[i8]; 4], first: usize, lift: i8, panel: *mut u32
 /// Each frame must have 16 values from `first`, and `panel` room for four words at each of four strides.
 #[cfg(target_arch = "aarch64")]
 #[inline(always)]
-unsafe fn transpose(frames: &[&[i8]; 4], first: usize, lift: i8, panel: *mut u32, stride: usize) {
+unsafe fn square(frames: &[&[i8]; 4], first: usize, lift: i8, panel: *mut u32, stride: usize) {
     use std::arch::aarch64::*;
     // SAFETY: as the caller promised.
     unsafe {
