@@ -20,13 +20,13 @@ import numpy as np
 
 import echolex
 from echolex._core import kdr
+from echolex.array_files import map_arrays, write_arrays
 from echolex.frames import Frames
 from echolex.kernel import arrays
 from echolex.search import scan
 from echolex.search.graph import Graph, random_vertices
 from echolex.search.queries import queries_in
 from echolex.search.segments import Searcher
-from echolex.workspace.array_files import map_arrays, write_arrays
 from echolex.workspace.examples import Encoder
 from echolex.workspace.graphs import segment_lengths
 
@@ -106,7 +106,7 @@ def methods(workspace: echolex.Workspace, scratch: Path, keywords: Keywords, gol
     table("Method", "P@1", "P@10", "P@N", "MAP", "DTW scores", "Frame distances", "CPU ms")
     for method in ("linear", "lb", "gss", "hgss", "scan"):
         if method == "scan":
-            found, cpu = timed(scan.scan, [frames], list(map(scan.Query, queries)), top=TOP)
+            found, cpu = timed(scan.scan, [frames], list(map(scan.EncodedQuery, queries)), top=TOP)
             work = ["", ""]
         else:
             (found, counts), cpu = timed(Searcher(frames, graphs, method, SEARCH).search, queries, TOP, 1)
@@ -132,7 +132,7 @@ def sizes(frames: Frames, keywords: Keywords, threads: int) -> None:
     for share in (8, 4, 2, 1):
         part = frames.select(np.arange(0, len(frames.regions), share))
         graph = Graph.build(part, usual, PAPER, threads)
-        _, scanning = timed(scan.scan, [part], list(map(scan.Query, queries)), top=100)
+        _, scanning = timed(scan.scan, [part], list(map(scan.EncodedQuery, queries)), top=100)
         _, linear = timed(Searcher(part, [], "linear", SEARCH).search, queries, 100, 1)
         (_, counts), walking = timed(Searcher(part, [graph], "hgss", SEARCH).search, queries, 100, 1)
         row(

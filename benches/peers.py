@@ -120,7 +120,7 @@ def main() -> None:
             "one keyword with all its examples": examples[:1],
             "one example alone": [examples[0][:1]],
         }.items():
-            given = list(map(scan.Query, queries))
+            given = list(map(scan.EncodedQuery, queries))
             seconds = cpu(lambda given=given: scan.scan(blocks, given, top=100), runs=5)
             times[f"`scan`, {name}"] = seconds / sum(map(len, queries))
         print("\n| Search | CPU ms per example | Times less than the fastest library |\n|---|---|---|")

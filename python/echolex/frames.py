@@ -1,6 +1,6 @@
 """Frames: the arrays that pass from stage to stage."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -52,12 +52,25 @@ class Frames:
             np.concatenate([part.regions for part in parts]),
         )
 
+    @classmethod
+    def outline(cls, stream: Stream, regions: Iterable[NDArray[np.void]]) -> Self:
+        """These runs of regions end to end, with frames of no width: enough to turn rows into times."""
+        joined = np.concatenate(list(regions), dtype=REGION)
+        return cls(stream, np.empty((joined["length"].sum(dtype=int), 0), np.int8), joined)
+
+    @classmethod
+    def of(cls, stream: Stream, parts: Sequence[NDArray[np.int8]]) -> Self:
+        """A region for each of some runs of projected frames, which lie in no recording."""
+        regions = np.zeros(len(parts), REGION)
+        regions["length"] = list(map(len, parts))
+        return cls(stream, np.concatenate([np.empty((0, stream.width), np.int8), *parts]), regions)
+
     @cached_property
     def edges(self) -> NDArray[np.int64]:
         """Region `r` holds rows `edges[r]` up to `edges[r + 1]`."""
         return np.concatenate([[0], np.cumsum(self.regions["length"], dtype=np.int64)])
 
-    @property
+    @cached_property
     def bounds(self) -> NDArray[np.int64]:
         """Each region as a row of `start end`."""
         return np.column_stack([self.edges[:-1], self.edges[1:]])

@@ -9,19 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from echolex._core import align
+from echolex._core.align import ONE
+from echolex.cpus import threaded
 from echolex.frames import Frames
 
 FrameArrays: TypeAlias = tuple[NDArray[np.int8], NDArray[np.uint32], str]
 Rows: TypeAlias = NDArray[np.integer]
 Floats: TypeAlias = NDArray[np.float32]
 
-ONE = 128  # The similarity of identical frames, and the length of a quantised unit vector.
-LONGEST_REGION = 4096  # The most frames that the kernels take in one region.
-
 # Scores that add up along a path are stated for frames this far apart.
 PERIOD = 0.02
 
 _SLACK_SECONDS = 0.04  # How far out the edges of an interval are likely to be.
+_PAIRS_PER_THREAD = 500  # Fewer are aligned in the time that a thread takes to start.
 
 
 def arrays(frames: Frames) -> FrameArrays:
@@ -48,28 +48,30 @@ def fits(a: Frames, in_a: Rows, b: Frames, in_b: Rows, threads: int) -> Floats:
     """
     slack = b.stream.frames_in(_SLACK_SECONDS)
     pairs = table(in_a, b.widened(in_b, slack, slack))
-    return align.best_fits(arrays(a), arrays(b), pairs, False, 2 * slack + 1, threads)[0]
+    return align.best_fits(arrays(a), arrays(b), pairs, 2 * slack + 1, _worth(threads, pairs))
 
 
 def mutual_fits(frames: Frames, intervals: Rows, pairs: Rows, threads: int) -> Floats:
     """For each pair of interval numbers, the mean of how well each fits the other."""
-    total = np.zeros(len(pairs), np.float32)
-    for first, second in (pairs.T, pairs.T[::-1]):
-        order = np.argsort(first, kind="stable")
-        total[order] += fits(frames, intervals[first[order]], frames, intervals[second[order]], threads)
-    total /= 2
-    return total
 
+    def one_way(ends: Rows) -> Floats:
+        order, found = np.argsort(ends[0], kind="stable"), np.empty(len(pairs), np.float32)
+        first, second = intervals.take(ends.take(order, axis=1), axis=0)
+        found[order] = fits(frames, first, frames, second, -(-threads // 2))
+        return found
 
-def starts(a: Frames, in_a: Rows, b: Frames, ends: Rows, threads: int) -> NDArray[np.uint32]:
-    """Where in `b` each interval of `a` best starts, given where it ends."""
-    stretches = b.widened(table(ends - 1, ends), 2 * (in_a[:, 1] - in_a[:, 0]), 0)
-    return align.best_fits(arrays(a), arrays(b), table(in_a, stretches), True, len(b), threads)[1]
+    there, back = threaded(one_way, [pairs.T, pairs.T[::-1]], _worth(threads, pairs))
+    return (there + back) / 2
 
 
 def aligned_sums(
     a: Frames, in_a: Rows, b: Frames, in_b: Rows, weights: NDArray[np.floating], threads: int
 ) -> tuple[Floats, Floats]:
     """For each frame of `a`, the weighted sum of the frames of `b` aligned with it, and their weight."""
-    sums = align.aligned_sums(arrays(a), arrays(b), table(in_a, in_b), weights.astype(np.float32), threads)
+    pairs = table(in_a, in_b)
+    sums = align.aligned_sums(arrays(a), arrays(b), pairs, weights.astype(np.float32), _worth(threads, pairs))
     return sums[:, :-1], sums[:, -1:]
+
+
+def _worth(threads: int, pairs: Rows) -> int:
+    return min(threads, 1 + len(pairs) // _PAIRS_PER_THREAD)

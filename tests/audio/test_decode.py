@@ -53,10 +53,18 @@ def test_every_format_keeps_time_whether_streamed_or_sought(tmp_path, name, code
     assert damage is None
     assert abs(lag(samples, warble(4))) < 0.07
     assert len(samples) / RATE == pytest.approx(4, abs=0.1)
-    starts = [2.5, 0.1, 1.3, 3.2]
+    starts = [3.2, 2.5, 0.1, 1.3]
     for start, part in zip(starts, read_spans(path, [(start, start + 0.5) for start in starts]), strict=True):
         assert len(part) == RATE // 2
         assert lag(samples, part) == pytest.approx(start, abs=0.005)
+
+
+def test_spans_that_are_read_together_are_what_each_would_be_alone(tmp_path):
+    path = encode(tmp_path / "story.flac", warble(40), RATE, "flac")
+    random = np.random.default_rng(0)
+    spans = [(start, start + random.uniform(0.01, 3)) for start in np.sort(random.uniform(0, 41, 40))]
+    for span, samples in zip(spans, read_spans(path, spans), strict=True):
+        assert np.array_equal(samples, read(path, *span))
 
 
 def test_an_mp3_with_no_header_stays_within_a_tenth_of_a_second(tmp_path):

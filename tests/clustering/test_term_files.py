@@ -32,10 +32,10 @@ def test_classes_need_no_blank_lines_and_may_be_empty(tmp_path):
 
 def test_a_master_match_is_read_in_seconds(tmp_path):
     (tmp_path / "master_match").write_text("a b\na a\n0 50 100 175 0.9 3.5\nb a\n10 20 30 40 0.8 0\n")
-    matches, recordings = read_master_match(tmp_path / "master_match")
+    intervals, similarity, recordings = read_master_match(tmp_path / "master_match")
     assert recordings == ["a", "b"]
-    assert matches.intervals.tolist() == [[[0, 0, 0.5], [0, 1, 1.75]], [[1, 0.1, 0.2], [0, 0.3, 0.4]]]
-    assert matches.similarity.tolist() == [0.9, 0.8]
+    assert intervals.tolist() == [[[0, 0, 0.5], [0, 1, 1.75]], [[1, 0.1, 0.2], [0, 0.3, 0.4]]]
+    assert similarity.tolist() == [0.9, 0.8]
 
 
 @pytest.mark.parametrize(

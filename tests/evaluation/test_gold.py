@@ -1,7 +1,7 @@
 import pytest
 
 from echolex import InputError
-from echolex.formats.gold import read_gold
+from echolex.evaluation.gold import read_gold
 from echolex.formats.textgrid import TextGrid, write_textgrid
 from echolex.formats.tiers import Label, Tier
 

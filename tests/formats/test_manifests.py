@@ -153,6 +153,7 @@ def test_lhotse_cuts_keep_the_times_of_their_recording(tmp_path, audio):
         ("", "lists no recordings"),
         ('{"title": "notes"}', "line 1: not a Lhotse"),
         ('{"id": "a", "sources": []}\n\n{"sources": []}', "line 3: the field 'id' is missing"),
+        ('{"recording_id": "a", "start": null, "duration": 1}', "the field 'start' is missing or null"),
         ('{"id": "a", "sources": [7]}', "line 1: a field has the wrong kind"),
         ('{"recording_id": "a", "start": NaN, "duration": 1}', "not a start and a duration"),
         ('{"recording_id": "a", "start": 0, "duration": 1}', "Give the recordings manifest too"),

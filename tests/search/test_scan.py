@@ -5,7 +5,7 @@ import pytest
 from synthetic import Speech, utter
 
 from echolex.frames import REGION
-from echolex.search import scan
+from echolex.search import passes, scan
 
 SPEECH = Speech.random()
 
@@ -23,7 +23,7 @@ def words_at(hits):
 
 @pytest.mark.parametrize("count", [1, 5])
 def test_every_occurrence_comes_first_and_no_hits_overlap(count):
-    [hits] = scan.scan([SPEECH.frames], [scan.Query(examples(3, count))], top=60)
+    [hits] = scan.scan([SPEECH.frames], [scan.EncodedQuery(examples(3, count))], top=60)
     spoken = np.count_nonzero(np.random.default_rng(0).integers(30, size=(100, 4)) == 3)
     assert (words_at(hits) == 3).tolist() == [True] * spoken + [False] * (60 - spoken)
     assert hits["score"][spoken - 1] > scan.THRESHOLD > hits["score"][spoken]
@@ -32,16 +32,16 @@ def test_every_occurrence_comes_first_and_no_hits_overlap(count):
 
 
 def test_an_absent_word_stays_under_the_threshold():
-    [hits] = scan.scan([SPEECH.frames], [scan.Query(examples(99))], top=5)
+    [hits] = scan.scan([SPEECH.frames], [scan.EncodedQuery(examples(99))], top=5)
     assert len(hits) == 5
     assert hits["score"].max() < scan.THRESHOLD
 
 
 def test_hits_owe_nothing_to_other_queries_threads_or_blocks(monkeypatch):
-    queries = [scan.Query(examples(word)) for word in range(4)]
+    queries = [scan.EncodedQuery(examples(word)) for word in range(4)]
     [alone] = scan.scan([SPEECH.frames], queries[2:3], top=10)
     assert scan.scan([SPEECH.frames], queries, top=10, threads=3)[2].tolist() == alone.tolist()
-    monkeypatch.setattr(scan, "_MAPPED_BLOCKS", 2)
+    monkeypatch.setattr(passes, "MAPPED_BLOCKS", 2)
     blocks = [SPEECH.frames.select(regions) for regions in np.array_split(np.arange(100), 5)]
     [split] = scan.scan(blocks, queries[2:3], top=10)
     assert split[["recording", "start", "end"]].tolist() == alone[["recording", "start", "end"]].tolist()
@@ -50,7 +50,7 @@ def test_hits_owe_nothing_to_other_queries_threads_or_blocks(monkeypatch):
 def test_a_counter_example_puts_its_own_word_down():
     between = [np.concatenate([examples(3)[0][:12], examples(4)[0][12:]])]
     for wanted, unwanted in ((3, 4), (4, 3)):
-        [hits] = scan.scan([SPEECH.frames], [scan.Query(between, examples(unwanted, 2))], top=5)
+        [hits] = scan.scan([SPEECH.frames], [scan.EncodedQuery(between, examples(unwanted, 2))], top=5)
         assert words_at(hits).tolist() == [wanted] * 5
 
 
@@ -60,12 +60,12 @@ def test_a_phrase_is_found_across_its_pause():
     paused = replace(
         speech, regions=np.array([(0, 0, first), (0, first + 30, second), (1, 0, third)], REGION)
     )
-    [hits] = scan.scan([paused], [scan.Query([speech.values[: first + second]])], top=1)
+    [hits] = scan.scan([paused], [scan.EncodedQuery([speech.values[: first + second]])], top=1)
     assert hits[["recording", "start", "end"]].tolist() == [
         (0, 0, pytest.approx((first + 30 + second) * 0.02))
     ]
 
 
 def test_an_example_longer_than_all_the_speech_has_no_hits():
-    [hits] = scan.scan([Speech.of([[1]]).frames], [scan.Query([SPEECH.frames.values[:400]])], top=5)
+    [hits] = scan.scan([Speech.of([[1]]).frames], [scan.EncodedQuery([SPEECH.frames.values[:400]])], top=5)
     assert len(hits) == 0

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import echolex
-from echolex.workspace.array_files import map_arrays, write_arrays
+from echolex.array_files import map_arrays, write_arrays
 from echolex.workspace.folder import DATA, MANIFEST
 
 # Set it higher to fuzz for longer.

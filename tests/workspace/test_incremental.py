@@ -74,7 +74,7 @@ def test_nothing_is_kept_of_a_removed_recording(discover, audio, out):
     assert not discover()["Encoding speech"]
     workspace = echolex.open(out)
     shards = [Contents.read(workspace.store, name) for name in workspace.store.names("streams")]
-    assert sum(entry.frames for shard in shards for entry in shard.entries) == len(workspace.frames)
+    assert sum(piece.frames for shard in shards for piece in shard.listings) == len(workspace.frames)
     assert "clip1" not in workspace.by_id
 
 

@@ -27,6 +27,7 @@ _STATE_LENGTH = {"aiff", "ape", "caf", "flac", "mov", "tta", "wv"}
 _UNKNOWN_SIZES = {0, 0x7FFFF000, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF}
 
 _LONGEST_OGG_PAGE = 65307
+_BUFFER_BYTES = 1 << 17  # FFmpeg takes the GIL each time that it fills its buffer.
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,9 @@ def open_media(path: Path, channel: int | None = None) -> Iterator[Media]:
             if data:
                 options = options | _wav_options(data, size)
             container = stack.enter_context(
-                av.open(file, "r", "wav" if data else None, container_options=options)
+                av.open(
+                    file, "r", "wav" if data else None, container_options=options, buffer_size=_BUFFER_BYTES
+                )
             )
         except av.FFmpegError as error:
             raise InputError(f"{path.name}: not audio, or too damaged to open") from error

@@ -34,6 +34,7 @@ _LONGEST_HOLE_SECONDS, _LONGEST_BROADCAST_HOLE_SECONDS = 3600.0, 10.0
 _MOST_HOLES_PER_SECOND = 20
 # After a seek, codecs need some packets before their output is right.
 _RUN_UP_SECONDS = 0.5
+_SEEK_SECONDS = 2.0  # The audio that can be decoded in the time that a seek takes.
 # The samples by which any MP3 decoder lags. FFmpeg drops them only if a header gives the encoder's delay too.
 _MP3_DECODER_DELAY = 529
 
@@ -93,12 +94,27 @@ def read_spans(
     """`read` for each span in turn, opening the file once."""
     with open_media(Path(path), channel) as media:
         track = _Track(Path(path), media, channel)
-        for start, end in spans:
-            start, end = max(start, 0.0), math.inf if end is None else end
-            samples = np.concatenate([np.empty(0, np.float32), *_resample(track.blocks(start, end), rate)])
-            if end < math.inf:
-                samples = samples[: max(0, round((end - start) * rate))]
-            yield Leveller(rate)(samples) if len(samples) else samples
+        for run in _nearby((max(start, 0.0), math.inf if end is None else end) for start, end in spans):
+            first, last = run[0][0], max(end for _, end in run)
+            blocks = track.blocks(first, last + 2 / rate)  # Rounding may ask for a sample more.
+            whole = np.concatenate([np.empty(0, np.float32), *_resample(blocks, rate)])
+            for start, end in run:
+                samples = whole[round(start * rate) - round(first * rate) :]
+                if end < math.inf:
+                    samples = samples[: max(0, round((end - start) * rate))]
+                yield Leveller(rate)(samples) if len(samples) else samples
+
+
+def _nearby(spans: Iterable[tuple[float, float]]) -> Iterator[list[tuple[float, float]]]:
+    """Runs of spans that are quicker to read at one go than to seek to."""
+    run: list[tuple[float, float]] = []
+    for start, end in spans:
+        if run and not run[0][0] <= start <= min(run[-1][1] + _SEEK_SECONDS, run[0][0] + _BLOCK_SECONDS):
+            yield run
+            run = []
+        run.append((start, end))
+    if run:
+        yield run
 
 
 class _Track:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from echolex.cpus import slices, threaded
 from echolex.discovery.matching import Matches, intervals_of, strongest
 from echolex.frames import Frames
 from echolex.kernel import aligned_sums, quantised
@@ -14,7 +15,7 @@ from echolex.kernel import aligned_sums, quantised
 _MATCHES_PER_STRETCH = 5
 _OWN_WEIGHT = 0.85  # Against 1 for all the matches together.
 _TELLING_SCORE = 3.0  # A frame whose matches score this much in all takes half of their weight.
-_CHUNK_REGIONS = 256
+_CHUNK_REGIONS = 128
 
 
 def blended(frames: Frames, matches: Matches, threads: int) -> Frames:
@@ -26,14 +27,14 @@ def blended(frames: Frames, matches: Matches, threads: int) -> Frames:
     starts = pairs[:, 0].astype(np.int64)
 
     values = np.empty_like(frames.values)
-    for first in range(0, len(frames.regions), _CHUNK_REGIONS):
-        regions = frames.regions[first : first + _CHUNK_REGIONS]
-        low, high = frames.edges[[first, first + len(regions)]]
-        chunk = replace(frames, values=frames.values[low:high], regions=regions)
+
+    def blend(regions: slice) -> None:
+        low, high = frames.edges[[regions.start, regions.stop]]
+        chunk = replace(frames, values=frames.values[low:high], regions=frames.regions[regions])
         own = slice(*np.searchsorted(starts, [low, high]))
-        sums, totals = aligned_sums(
-            chunk, pairs[own, :2] - low, frames, pairs[own, 2:], weights[own], threads
-        )
+        sums, totals = aligned_sums(chunk, pairs[own, :2] - low, frames, pairs[own, 2:], weights[own], 1)
         mixed = sums / (totals + 1) + np.float32(_OWN_WEIGHT) * chunk.values
         values[low:high] = quantised(mixed, frames.stream.distance)
+
+    threaded(blend, slices(len(frames.regions), _CHUNK_REGIONS), threads)
     return replace(frames, values=values)

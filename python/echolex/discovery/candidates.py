@@ -6,13 +6,13 @@ recordings leaves them as they were.
 """
 
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import faiss
 import numpy as np
 from numpy.typing import NDArray
 
+from echolex.cpus import slices, threaded
 from echolex.frames import Frames
 from echolex.kernel import Floats
 
@@ -24,7 +24,7 @@ _DIMENSIONS = 32  # Of each part: the first of a frame's, which carry most.
 _MOST_CELLS, _WINDOWS_PER_CELL = 1024, 40
 _PROBED_CELLS = 12
 _NEIGHBOURS = 16
-_QUERIES_AT_ONCE = 1024
+_QUERIES_AT_ONCE = 512
 
 
 class WindowIndex:
@@ -42,6 +42,7 @@ class WindowIndex:
         self._index, self._rows = index, 0
 
     def add(self, block: Frames) -> None:
+        """On one thread. Faiss 1.16 corrupts its memory when it merges indexes of this kind."""
         rows, vectors = _windows(block)
         self._index.add_with_ids(vectors, rows + self._rows)
         self._rows += len(block)
@@ -50,12 +51,11 @@ class WindowIndex:
         """Pairs of a row of `block` and a row of the added blocks, in order of the first."""
         rows, vectors = _windows(block)
 
-        def nearest(chunk: Floats) -> NDArray[np.int64]:
+        def nearest(chunk: slice) -> NDArray[np.int64]:
             faiss.omp_set_num_threads(1)
-            return self._index.search(chunk, _NEIGHBOURS)[1]
+            return self._index.search(vectors[chunk], _NEIGHBOURS)[1]
 
-        with ThreadPoolExecutor(threads) as pool:
-            found = list(pool.map(nearest, np.array_split(vectors, len(vectors) // _QUERIES_AT_ONCE + 1)))
+        found = threaded(nearest, slices(len(vectors), _QUERIES_AT_ONCE), threads)
         pairs = np.column_stack([rows.repeat(_NEIGHBOURS), np.concatenate(found).ravel()])
         return pairs[pairs[:, 1] >= 0].astype(np.uint32)
 

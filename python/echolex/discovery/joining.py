@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from echolex.cpus import slices, threaded
 from echolex.discovery.communities import communities
 from echolex.discovery.occurrences import Occurrences, intervals_in, tidied
 from echolex.discovery.overlap import overlap_edges
@@ -18,6 +19,7 @@ _MOST_TERMS = 2500
 _MOST_MEMBERS = 50  # More would not change a template.
 _NEIGHBOURS = 20
 _SKETCH_PARTS = 6
+_SKETCHES_AT_ONCE = 320
 _MOST_ROUNDS = 8
 
 # Two templates must be more alike than those of other words near them, by this margin. Where there are few
@@ -65,7 +67,7 @@ def joined_by_sound(frames: Frames, occurrences: Occurrences, threads: int) -> O
 def _likeliest_pairs(shapes: Frames, sizes: NDArray[np.intp], threads: int) -> NDArray[np.int64]:
     """Pairs of templates to join, with no template in two."""
     count = min(_NEIGHBOURS, len(sizes) - 1)
-    pairs = _nearest(shapes, count)
+    pairs = _nearest(shapes, count, threads)
     similarities = mutual_fits(shapes, shapes.bounds, pairs, threads)
     ends, values = pairs.ravel(), similarities.repeat(2)
     rank = ranks(ends, values)
@@ -83,15 +85,19 @@ def _likeliest_pairs(shapes: Frames, sizes: NDArray[np.intp], threads: int) -> N
     return np.array(chosen, np.int64)
 
 
-def _nearest(shapes: Frames, count: int) -> NDArray[np.int64]:
+def _nearest(shapes: Frames, count: int, threads: int) -> NDArray[np.int64]:
     """Each template with the `count` that are most like it when all are stretched to one length."""
     start, end = shapes.bounds.T
     rows = start[:, None] + (end - start)[:, None] * (2 * np.arange(_SKETCH_PARTS) + 1) // (2 * _SKETCH_PARTS)
     sketches = shapes.values[rows].reshape(len(rows), -1).astype(np.float32)
-    products = sketches @ sketches.T
-    np.fill_diagonal(products, -np.inf)
-    nearest = np.argpartition(products, -count)[:, -count:]
-    return distinct_pairs(np.arange(len(rows)).repeat(count), nearest.ravel())
+
+    def nearest(chunk: slice) -> NDArray[np.intp]:
+        products = sketches[chunk] @ sketches.T
+        np.fill_diagonal(products[:, chunk], -np.inf)
+        return np.argpartition(products, -count)[:, -count:].ravel()
+
+    found = threaded(nearest, slices(len(rows), _SKETCHES_AT_ONCE), threads)
+    return distinct_pairs(np.arange(len(rows)).repeat(count), np.concatenate(found))
 
 
 def _relabelled(occurrences: Occurrences, labels: NDArray[np.integer], threads: int) -> Occurrences:

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from echolex._core import align, words
+from echolex._core.align import HIGHEST_THRESHOLD, ONE
 from echolex.errors import InputError
 from echolex.frames import Frames
-from echolex.kernel import ONE, PERIOD, FrameArrays, Rows, arrays, table
+from echolex.kernel import PERIOD, FrameArrays, Rows, arrays, table
 from echolex.space.space import Space
 
 # Two ranges of rows, the alignment's raw score, and the mean similarity along its path, from 0 to 1.
@@ -22,7 +23,6 @@ Matches = NDArray[np.void]
 
 _STRETCH_FRAMES = 16
 _USUAL_QUANTILE = 0.97
-_HIGHEST_THRESHOLD = 96
 _CANDIDATE_REACH_SECONDS = 0.7
 _CHUNK_FRAMES = 2048
 
@@ -73,7 +73,7 @@ def match_blocks(a: Side, b: Side | None, settings: MatchSettings, candidates: R
 
     def block(side: Side) -> tuple[FrameArrays, NDArray[np.int16]]:
         thresholds = (side.usual.astype(np.int16) + round(min(settings.margin, 2) * ONE) + 1) // 2
-        return arrays(side.frames), np.minimum(thresholds, _HIGHEST_THRESHOLD)
+        return arrays(side.frames), np.minimum(thresholds, HIGHEST_THRESHOLD)
 
     stream = a.frames.stream
     rate = PERIOD / stream.period

@@ -46,7 +46,7 @@ def originals(frames: Frames, matches: Matches) -> Rows:
     return np.where(counts[labels] >= _FEWEST_REPEATS, firsts[labels], np.arange(len(labels)))
 
 
-def folded(frames: Frames, matches: Matches, original: Rows) -> Matches:
+def folded(frames: Frames, matches: Matches, original: Rows, threads: int) -> Matches:
     """The matches, with those of each repeat moved to its original."""
     region_of = np.arange(len(original), dtype=np.uint32).repeat(frames.regions["length"])
     is_repeated = np.bincount(original)[original] > 1
@@ -57,7 +57,7 @@ def folded(frames: Frames, matches: Matches, original: Rows) -> Matches:
         for edge in (f"{side}_start", f"{side}_end"):
             moved[edge] = _carried(frames, moved[edge], old, original[old])
     moved = moved.compress(region_of[moved["a_start"]] != region_of[moved["b_start"]])
-    return np.concatenate([matches.compress(~is_moved), _once_each(moved, region_of)])
+    return np.concatenate([matches.compress(~is_moved), _once_each(moved, region_of, threads)])
 
 
 def unfolded(frames: Frames, occurrences: Occurrences, original: Rows, threads: int) -> Occurrences:
@@ -94,7 +94,7 @@ def _carried(frames: Frames, rows: Rows, old: Rows, new: Rows) -> Rows:
     return frames.edges[new] + (rows - frames.edges[old]) * lengths[new] // lengths[old]
 
 
-def _once_each(matches: Matches, region_of: Rows) -> Matches:
+def _once_each(matches: Matches, region_of: Rows, threads: int) -> Matches:
     """Of the matches that join the same two places, the best."""
     is_swapped = matches["a_start"] > matches["b_start"]
     for edge in ("start", "end"):
@@ -102,4 +102,4 @@ def _once_each(matches: Matches, region_of: Rows) -> Matches:
         a[is_swapped], b[is_swapped] = b[is_swapped], a[is_swapped]
     matches = matches.take(np.argsort(-matches["score"], kind="stable"))
     places = table(region_of[matches["b_start"]], matches["a_start"], matches["a_end"])
-    return matches.take(distinct(places, _SAME_PLACE_IOU, threads=1))
+    return matches.take(distinct(places, _SAME_PLACE_IOU, threads=threads))

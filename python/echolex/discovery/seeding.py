@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from echolex._core import words
+from echolex.cpus import slices, threaded
 from echolex.discovery.communities import communities
 from echolex.discovery.matching import Matches, intervals_of
 from echolex.frames import Frames, spread
@@ -23,7 +24,7 @@ _USUAL_LEVEL, _LEVEL_QUANTILE, _LEVEL_WEIGHT, _LARGEST_LIFT = 0.85, 0.75, 0.9, 0
 _SOFTNESS = 0.05
 _RESOLUTION = 0.38
 _SURE_WEIGHT = 0.8
-_CHUNK = 500_000
+_MATCHES_AT_ONCE, _EDGES_AT_ONCE = 30_000, 500_000
 
 
 def segments(frames: Frames, matches: Matches, threads: int) -> NDArray[np.int64]:
@@ -57,10 +58,14 @@ class Graph(NamedTuple):
 
 
 def graph(frames: Frames, intervals: Rows, matches: Matches, threads: int) -> Graph:
-    chunks = (matches[first : first + _CHUNK] for first in range(0, len(matches), _CHUNK))
-    edges = distinct_pairs(*np.concatenate([_linked(intervals, chunk) for chunk in chunks]).T)
-    batches = np.array_split(edges, len(edges) // _CHUNK + 1)
-    similarities = np.concatenate([mutual_fits(frames, intervals, batch, threads) for batch in batches])
+    links = threaded(
+        lambda chunk: _linked(intervals, matches[chunk]), slices(len(matches), _MATCHES_AT_ONCE), threads
+    )
+    edges = distinct_pairs(*np.concatenate(links).T)
+    batches = slices(len(edges), _EDGES_AT_ONCE)
+    similarities = np.concatenate(
+        [mutual_fits(frames, intervals, edges[batch], threads) for batch in batches]
+    )
     return Graph(intervals, edges, similarities)
 
 

@@ -10,7 +10,7 @@ from echolex._core import align
 from echolex.discovery.occurrences import Occurrences, intervals_in, occurrences_of
 from echolex.frames import Frames
 from echolex.groups import largest, means
-from echolex.kernel import Rows, arrays, fits, starts
+from echolex.kernel import Rows, arrays, fits
 from echolex.templates import templates
 
 # So that the scan's time grows with the audio and no faster. Rarer terms keep just their seeds.
@@ -49,11 +49,11 @@ def spot(
     places, hits, _ = align.peaks(
         arrays(shapes.select(scanned)), [arrays(speech)], floors.astype(np.float32), most, threads
     )
-    found, last = scanned[places[:, 0]], places[:, 2].astype(np.int64) - 1
-    ends = last + 1 + (frames.edges[regions] - speech.edges[:-1])[speech.region_of(last)]
-    spotted = np.column_stack([starts(shapes, shapes.bounds[found], frames, ends, threads), ends])
+    spotted = (
+        places[:, 2:] + (frames.edges[regions] - speech.edges[:-1])[speech.region_of(places[:, 2]), None]
+    )
 
-    terms = np.concatenate([found, terms])
+    terms = np.concatenate([scanned[places[:, 0]], terms])
     confidences = _confidence(base[terms] + _PER_FIT * np.concatenate([hits, own]))
     return occurrences_of(terms, np.concatenate([spotted, members]), confidences)[confidences >= least]
 

@@ -46,7 +46,7 @@ def _words(
     frames: Frames, matches: Matches, original: Rows, settings: TermSettings, threads: int
 ) -> Occurrences:
     """The terms in the regions that are their own `original`."""
-    matches = with_few_sentences(frames, folded(frames, matches, original))
+    matches = with_few_sentences(frames, folded(frames, matches, original, threads))
     if not len(cuts := segments(frames, matches, threads)):
         return np.empty(0, OCCURRENCE)
     frames = blended(frames, matches, threads)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from echolex._core import score
-from echolex.evaluation.alignment import Alignment, classify
+from echolex.evaluation.labelled import Labelled, classify
 from echolex.evaluation.ratios import Scores, precision_recall, ratio
 from echolex.frames import spread
 
@@ -12,7 +12,7 @@ from echolex.frames import spread
 _ROUNDING = 1e-6
 
 
-def content_scores(words: Alignment, found: Alignment, shortest: float, threads: int) -> Scores:
+def content_scores(words: Labelled, found: Labelled, shortest: float, threads: int) -> Scores:
     """Over the pairs of words that last `shortest` seconds: those that share a term against those alike.
 
     An occurrence stands for the one such word that it overlaps most, if it covers half of it.
@@ -31,7 +31,7 @@ def content_scores(words: Alignment, found: Alignment, shortest: float, threads:
 
 
 def best_words(
-    words: Alignment, found: Alignment, *, by_share: bool
+    words: Labelled, found: Labelled, *, by_share: bool
 ) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.float64]]:
     """The rows of `found` that overlap a word, the word that each overlaps most, and by how many seconds.
 

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from echolex._core import score
-from echolex.evaluation.alignment import NOISE, SILENCE, Alignment, classify, moments
 from echolex.evaluation.content import best_words
+from echolex.evaluation.labelled import NOISE, SILENCE, Labelled, classify, moments
 from echolex.evaluation.ratios import Scores, precision_recall, ratio
 
 # A phone at an occurrence's edge belongs to it if this much of it, or half of it, is covered.
@@ -22,7 +22,7 @@ _EDGE_SECONDS = 0.03
 _SHORTEST_STRING, _LONGEST_STRING = 3, 20
 
 
-def phonetic_scores(words: Alignment, phones: Alignment, found: Alignment, threads: int) -> Scores:
+def phonetic_scores(words: Labelled, phones: Labelled, found: Labelled, threads: int) -> Scores:
     transcribed = _Transcribed.of(phones, found)
     return {
         "ned": transcribed.ned(threads),
@@ -38,13 +38,13 @@ def phonetic_scores(words: Alignment, phones: Alignment, found: Alignment, threa
 class _Transcribed:
     """The occurrences that cover a phone. Occurrence `i` covers `phones[first[i]:last[i]]`."""
 
-    phones: Alignment
-    found: Alignment
+    phones: Labelled
+    found: Labelled
     first: NDArray[np.intp]
     last: NDArray[np.intp]
 
     @classmethod
-    def of(cls, phones: Alignment, found: Alignment) -> Self:
+    def of(cls, phones: Labelled, found: Labelled) -> Self:
         first, last = phones.touching(found)
         touches = first < last
         found, first, last = found[touches], first[touches], last[touches]
@@ -129,7 +129,7 @@ class _Transcribed:
         np.maximum.at(latest_start, group, start)
         return (earliest_end[group] <= start) | (latest_start[group] >= end)
 
-    def types_and_tokens(self, words: Alignment) -> Scores:
+    def types_and_tokens(self, words: Labelled) -> Scores:
         """An occurrence is right if it has just the phones of the word that it covers best."""
         row, word, _ = best_words(words, self.found, by_share=True)
         spellings = self._spellings(self.first[row], self.last[row])
@@ -144,7 +144,7 @@ class _Transcribed:
             **precision_recall("token", ratio(tokens, intervals), ratio(tokens, len(words))),
         }
 
-    def boundaries(self, words: Alignment) -> Scores:
+    def boundaries(self, words: Labelled) -> Scores:
         """An occurrence's start is right if a word starts there, and its end if a word ends there."""
         starts = moments(self.found.recording, self.phones.start[self.first])
         ends = moments(self.found.recording, self.phones.end[self.last - 1])

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from echolex.arguments import StrPath
 from echolex.errors import InputError
-from echolex.evaluation.alignment import Alignment, composed, numbered
+from echolex.evaluation.gold import read_gold
+from echolex.evaluation.labelled import Labelled, composed, numbered
 from echolex.evaluation.ratios import Scores
-from echolex.formats.gold import read_gold
 from echolex.formats.tables import read_hits, some
 from echolex.results import Hit
 
@@ -75,15 +75,15 @@ class _Judged:
     is_right: NDArray[np.bool_]
     holds: NDArray[np.bool_]
     """For each recording, in the order of its best hit, whether the query is in it."""
-    targets: Alignment
+    targets: Labelled
 
     @classmethod
-    def of(cls, hits: Sequence[Hit], targets: Alignment) -> Self:
+    def of(cls, hits: Sequence[Hit], targets: Labelled) -> Self:
         names, appearance = numbered([hit.recording for hit in hits], targets.name_of)
         recordings = np.array([targets.recordings.get(name, -1) for name in names])
         middles = np.array([(hit.start + hit.end) / 2 for hit in hits])
         reach = TOLERANCE_SECONDS + 1e-9  # The bound is inclusive, however the times were rounded.
-        windows = Alignment({}, {}, recordings[appearance], middles - reach, middles + reach, appearance)
+        windows = Labelled({}, {}, recordings[appearance], middles - reach, middles + reach, appearance)
         scores = np.array([hit.score for hit in hits])
         return cls(scores, _assign(windows, targets), np.isin(recordings, targets.recording), targets)
 
@@ -103,7 +103,7 @@ def _average_precision(is_right: NDArray[np.bool_], targets: int) -> float:
     return (np.arange(1, len(ranks) + 1) / ranks).sum() / targets
 
 
-def _judge(hits: Sequence[Hit], gold: Alignment, source: object) -> list[_Judged]:
+def _judge(hits: Sequence[Hit], gold: Labelled, source: object) -> list[_Judged]:
     if not hits:
         raise InputError("there are no hits to score")
     gold.check_has({hit.recording for hit in hits}, source, "give only false alarms")
@@ -120,7 +120,7 @@ def _judge(hits: Sequence[Hit], gold: Alignment, source: object) -> list[_Judged
     return [_Judged.of(by_query[query], targets[query]) for query in sorted(targets.keys() - absent)]
 
 
-def _occurrences(gold: Alignment, query: str) -> Alignment:
+def _occurrences(gold: Labelled, query: str) -> Labelled:
     """Where the query is a label, or else a run of labels without a long pause."""
     first, *others = [query] if query in gold.labels else query.split() or [query]
     rows = np.flatnonzero(gold.has(first)[: max(0, len(gold) - len(others))])
@@ -131,7 +131,7 @@ def _occurrences(gold: Alignment, query: str) -> Alignment:
     return replace(gold[rows], end=gold.end[rows + len(others)])
 
 
-def _assign(windows: Alignment, targets: Alignment) -> NDArray[np.bool_]:
+def _assign(windows: Labelled, targets: Labelled) -> NDArray[np.bool_]:
     """Which hits get a target of their own, one that overlaps their window.
 
     Hits come best first, and a better one gives up its target only for another. So at every threshold
@@ -160,7 +160,7 @@ def _assign(windows: Alignment, targets: Alignment) -> NDArray[np.bool_]:
     return np.isin(np.arange(len(windows)), list(owned))
 
 
-def _trials(gold: Alignment, queries: Sequence[_Judged], seconds: float | None) -> float:
+def _trials(gold: Labelled, queries: Sequence[_Judged], seconds: float | None) -> float:
     if seconds is None:
         ends = np.zeros(len(gold.recordings))
         np.maximum.at(ends, gold.recording, gold.end)

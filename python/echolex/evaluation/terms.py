@@ -11,11 +11,11 @@ import numpy as np
 from echolex.arguments import StrPath
 from echolex.cpus import thread_count
 from echolex.errors import InputError
-from echolex.evaluation.alignment import Alignment, numbered
 from echolex.evaluation.content import content_scores
+from echolex.evaluation.gold import read_gold
+from echolex.evaluation.labelled import Labelled, numbered
 from echolex.evaluation.phonetic import phonetic_scores
 from echolex.evaluation.ratios import Scores
-from echolex.formats.gold import read_gold
 from echolex.formats.zerospeech import read_classes
 from echolex.results import Term
 
@@ -49,8 +49,8 @@ def evaluate_terms(
 class Gold:
     """The words and phones of the recordings that have both, or of all if there are no phones."""
 
-    words: Alignment
-    phones: Alignment | None
+    words: Labelled
+    phones: Labelled | None
     source: str
 
     @classmethod
@@ -84,7 +84,7 @@ class Gold:
             scores |= phonetic_scores(self.words, self.phones, found, threads)
         return scores
 
-    def locate(self, terms: Sequence[Term]) -> Alignment:
+    def locate(self, terms: Sequence[Term]) -> Labelled:
         """The occurrences in the gold's recordings, each labelled with its term's place in `terms`."""
         occurrences = [occurrence for term in terms for occurrence in term.occurrences]
         recordings, recording = numbered(
@@ -93,5 +93,5 @@ class Gold:
         start = np.array([occurrence.start for occurrence in occurrences], np.float64)
         end = np.array([occurrence.end for occurrence in occurrences], np.float64)
         label = np.repeat(np.arange(len(terms)), [len(term.occurrences) for term in terms])
-        found = Alignment(recordings, {}, recording, start, end, label).only(list(self.words.recordings))
+        found = Labelled(recordings, {}, recording, start, end, label).only(list(self.words.recordings))
         return found[np.argsort(found.label, kind="stable")]

@@ -12,10 +12,11 @@ from echolex.errors import InputError
 from echolex.formats import audacity, eaf, lift, textgrid
 from echolex.formats.companions import is_eaf
 from echolex.formats.destination import Destination, safe_name
-from echolex.formats.findings import Audio, Findings
+from echolex.formats.findings import AudioFile, Findings
 from echolex.formats.tables import HIT_COLUMNS, place_cells, some, write_table
 from echolex.formats.tiers import Label, Tier, shifted
 from echolex.formats.xml_files import write_xml
+from echolex.formats.zrtools import write_zrtools
 from echolex.results import Interval, Term
 
 _MOVED = "If the audio has moved, give its new folder with --audio"
@@ -27,7 +28,7 @@ class _Document:
     """An annotation file to write: a copy of `original` or a new one, with the labels of some recordings."""
 
     name: list[str]
-    audio: Audio
+    audio: AudioFile
     original: Path | None
     labels: dict[str, list[Label]] = field(default_factory=dict)
 
@@ -153,7 +154,7 @@ def to_lift(findings: Findings, destination: Destination) -> None:
                     lift.CLIP_FOLDER, f"{stem}_{one.start:.2f}-{one.end:.2f}", suffix=".wav"
                 )
                 wanted[path] = one
-                clips.append(lift.Clip(path.name, f"{one.recording}, {one.start:.2f} s"))
+                clips.append(lift.Pronunciation(path.name, f"{one.recording}, {one.start:.2f} s"))
             headwords.append(
                 lift.Headword(group.name or findings.title(group), group.gloss, group.guid, clips)
             )
@@ -201,8 +202,6 @@ def to_csv(findings: Findings, destination: Destination) -> None:
 
 
 def to_zrtools(findings: Findings, destination: Destination) -> None:
-    from echolex.formats.zrtools import write_zrtools
-
     terms = [Term(number, group.occurrences) for number, group in enumerate(findings.groups, 1)]
     write_zrtools(destination.draft, terms, findings.recordings)
 

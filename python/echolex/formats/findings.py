@@ -30,7 +30,7 @@ class Group:
 
 
 @dataclass(frozen=True)
-class Audio:
+class AudioFile:
     """A table may not know a recording's path, and never its length."""
 
     path: Path | None
@@ -44,7 +44,7 @@ class Findings:
 
     kind: Kind
     groups: Sequence[Group]
-    recordings: Mapping[str, Audio]
+    recordings: Mapping[str, AudioFile]
     annotations: Mapping[str, Sequence[Pair]] = field(default_factory=dict)
     languages: Languages = field(default_factory=Languages)
 

@@ -65,7 +65,7 @@ class Lhotse:
         elif "recording" in item:
             self._add(item["recording"], place, path)
             cut = _stretch(item)
-            inner = [_stretch(supervision, cut) for supervision in item.get("supervisions") or []]
+            inner = [_stretch(supervision, cut) for supervision in item.get("supervisions", [])]
             self._stretches.setdefault(str(item["recording"]["id"]), []).extend(inner or [cut])
         else:
             self._first_mention.setdefault(name := str(item["recording_id"]), (place, path))
@@ -86,9 +86,7 @@ class Lhotse:
                     for source in recording["sources"]
                     for part in _parts(source, self._stretches.get(name), path)
                 ]
-                changes = [
-                    t["name"] for t in recording.get("transforms") or [] if t["name"] not in _KEEP_TIME
-                ]
+                changes = [t["name"] for t in recording.get("transforms", []) if t["name"] not in _KEEP_TIME]
             if not parts:
                 yield Entry(path, name, fault="no supervision or cut covers it")
             for number, entry in parts:
@@ -108,7 +106,7 @@ def _stretch(item: dict[str, Any], cut: _Stretch | None = None) -> _Stretch:
     low, high = (cut.start, cut.end) if cut else (0.0, math.inf)
     channel = item.get("channel", cut.channels if cut else 0)
     channels = [int(number) for number in (channel if isinstance(channel, list) else [channel])]
-    speaker = None if item.get("speaker") is None else str(item["speaker"])
+    speaker = str(item["speaker"]) if "speaker" in item else None
     return _Stretch(channels, low + max(start, 0), min(low + start + duration, high), speaker)
 
 
@@ -144,14 +142,18 @@ def _understanding(place: str) -> Iterator[None]:
     except InputError:
         raise
     except KeyError as error:
-        raise InputError(f"{place}: the field {error} is missing") from error
+        raise InputError(f"{place}: the field {error} is missing or null") from error
     except (AttributeError, OverflowError, TypeError, ValueError) as error:
         raise InputError(f"{place}: a field has the wrong kind of value: {error}") from error
 
 
+def _without_nulls(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {name: value for name, value in fields if value is not None}
+
+
 def _items(path: Path) -> Iterator[tuple[str, Any]]:
     """Each JSON value in a file after its place, with lists opened up."""
-    text, decoder = read_text(path), json.JSONDecoder()
+    text, decoder = read_text(path), json.JSONDecoder(object_pairs_hook=_without_nulls)
     start, end, line = 0, 0, 1
     while found := _NOT_SPACE.search(text, end):
         line += text.count("\n", start, found.start())

@@ -30,7 +30,7 @@ class Languages:
                 raise InputError(f"{tag!r} is not a language tag, such as en, mdw or mdw-fonipa")
 
 
-class Clip(NamedTuple):
+class Pronunciation(NamedTuple):
     file: str
     caption: str
 
@@ -41,7 +41,7 @@ class Headword(NamedTuple):
     name: str
     gloss: str
     guid: str | None
-    clips: Sequence[Clip]
+    clips: Sequence[Pronunciation]
 
 
 def write_lift(path: Path, headwords: Iterable[Headword], languages: Languages) -> None:

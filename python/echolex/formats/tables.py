@@ -10,6 +10,7 @@ import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
@@ -240,9 +241,14 @@ def _lines(delimiter: str, columns: Sequence[str], rows: Iterable[Sequence[objec
 
 
 def _cell(value: object) -> str:
-    if not isinstance(value, str | PathLike):
+    if isinstance(value, (int, float)) or not isinstance(value, str | PathLike):  # The first test is quicker.
         return "" if value is None else str(value)
-    text = guard(str(value).replace("\r", "\n"))
+    return _text_cell(str(value))
+
+
+@lru_cache(1 << 16)  # Ids and paths recur.
+def _text_cell(text: str) -> str:
+    text = guard(text.replace("\r", "\n"))
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 

@@ -6,9 +6,9 @@ from itertools import count, islice
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from echolex.arguments import StrPath
-from echolex.discovery.paper_graph import MatchList
 from echolex.errors import InputError
 from echolex.formats.tables import parse_number, parse_span, read_lines
 from echolex.formats.zerospeech import decode_id, encode_id
@@ -19,8 +19,8 @@ FILES = ("master_graph.nodes", "master_graph.dedups", "master_graph.feats")
 _FRAMES_PER_SECOND = 100
 
 
-def read_master_match(path: StrPath) -> tuple[MatchList, list[str]]:
-    """The matches, and the ids of the recordings that they number.
+def read_master_match(path: StrPath) -> tuple[NDArray[np.float64], NDArray[np.float64], list[str]]:
+    """Each match's two rows of `recording start end`, its similarity, and the recordings' ids by number.
 
     A line `fileA fileB` heads that pair's matches, which are lines of `xA xB yA yB score rho`.
     """
@@ -42,7 +42,7 @@ def read_master_match(path: StrPath) -> tuple[MatchList, list[str]]:
         intervals.append((pair[1], *parse_span(fields[2], fields[3], place)))
         similarities.append(similarity)
     rows = np.reshape(intervals, (-1, 2, 3)) / (1, _FRAMES_PER_SECOND, _FRAMES_PER_SECOND)
-    return MatchList(rows, np.array(similarities)), list(numbers)
+    return rows, np.array(similarities), list(numbers)
 
 
 def write_zrtools(folder: Path, terms: Sequence[Term], recordings: Iterable[str]) -> None:

@@ -36,7 +36,7 @@ class Graph:
     @classmethod
     def from_arrays(cls, length: int, stored: Mapping[str, NDArray[Any]]) -> Self:
         """Reads none of their items. The search checks each index as it comes to it."""
-        return cls(length, *(sound(stored, f"{part} {length}", np.uint32) for part in _PARTS))
+        return cls(length, *(checked_array(stored, f"{part} {length}", np.uint32) for part in _PARTS))
 
     def arrays(self) -> dict[str, Rows]:
         return {f"{part} {self.length}": getattr(self, part) for part in _PARTS}
@@ -45,7 +45,7 @@ class Graph:
 _PARTS = ("offsets", "targets", "clusters")
 
 
-def sound(
+def checked_array(
     stored: Mapping[str, NDArray[Any]], name: str, dtype: Any, shape: tuple[int, ...] | None = None
 ) -> NDArray[Any]:
     """An array of a file that was mapped without its checksum, if it has this type and shape (or is flat)."""

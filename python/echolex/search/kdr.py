@@ -9,13 +9,15 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from echolex._core.align import LONGEST_REGION
 from echolex._core.kdr import DamagedGraphError
 from echolex.arguments import StrPath
+from echolex.array_files import map_arrays, write_arrays
 from echolex.cpus import thread_count
 from echolex.errors import InputError
 from echolex.frames import REGION, Frames, Stream
-from echolex.kernel import LONGEST_REGION, quantised
-from echolex.search.graph import Graph, check_buildable, sound
+from echolex.kernel import quantised
+from echolex.search.graph import Graph, check_buildable, checked_array
 from echolex.search.segments import Searcher
 from echolex.search.settings import (
     SEGMENT_METHODS,
@@ -26,7 +28,6 @@ from echolex.search.settings import (
     check_method,
 )
 from echolex.space.posterior import quantised_posteriors
-from echolex.workspace.array_files import map_arrays, write_arrays
 
 Distance = Literal["cosine", "posterior"]
 
@@ -158,10 +159,12 @@ class KDRIndex:
         """Map a saved index. `verify` reads it whole, to test its checksum."""
         try:
             stored = map_arrays(Path(path), verify=verify)
-            version, distance, width, copies, band, *lengths = sound(stored, "header", np.uint32).tolist()
+            version, distance, width, copies, band, *lengths = checked_array(
+                stored, "header", np.uint32
+            ).tolist()
             coding = _Coding(_DISTANCES[distance], width, copies)
-            sizes = sound(stored, "sizes", np.uint32)
-            values = sound(
+            sizes = checked_array(stored, "sizes", np.uint32)
+            values = checked_array(
                 stored, "values", np.int8, (sizes.sum(dtype=int), 4 * math.ceil(width * copies / 4))
             )
             if version != _FORMAT or sizes.max() > LONGEST_REGION or not lengths:

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from echolex._core.align import LONGEST_REGION
 from echolex.frames import LONGEST_REGION_SECONDS, Frames
-from echolex.kernel import LONGEST_REGION, Rows
+from echolex.kernel import Rows
 
 _SLIVER_SECONDS = 0.12
 

@@ -11,7 +11,7 @@ from echolex._core import kdr
 from echolex.frames import Frames
 from echolex.kernel import FrameArrays, arrays
 from echolex.search.graph import Graph, Rows, random_vertices
-from echolex.search.scan import FOUND
+from echolex.search.passes import HIT
 from echolex.search.settings import GRAPH_METHODS, Counts, KDRSettings, SearchSettings
 
 Examples = Sequence[NDArray[np.int8]]
@@ -58,7 +58,7 @@ class Searcher:
         settings, hits, counts = self.settings, [], []
         options = self.method, self.band, settings.regions_for(top), settings.alpha, threads
         for rows, scores, work in kdr.search(arrays(self.frames), self._packed(queries), *options):
-            found = np.empty(len(scores[:top]), FOUND)
+            found = np.empty(len(scores[:top]), HIT)
             found["recording"], found["start"], found["end"] = self.frames.locate(*rows[:top].T)
             found["score"] = scores[:top]
             hits.append(found)

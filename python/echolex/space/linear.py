@@ -16,6 +16,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from echolex.cpus import slices, threaded
 from echolex.frames import Frames, Streams
 from echolex.kernel import quantised
 
@@ -35,7 +36,7 @@ class Linear:
     matrix: Matrix
 
     @classmethod
-    def fit(cls, sample: Streams) -> Self:
+    def fit(cls, sample: Streams, threads: int) -> Self:
         parts = _in_order(sample)
         frames = parts[0]
         totals = np.hstack([_region_totals(part.values, frames) for part in parts])
@@ -43,10 +44,10 @@ class Linear:
         centres = mean + _local_means(totals - frames.regions["length"][:, None] * mean, frames)
         centres = centres.astype(np.float32)
 
-        total = _covariance(parts, centres)
+        total, by_place = threaded(lambda of: of(parts, centres), [_covariance, _place_covariance], threads)
         scale = 1 / np.sqrt(np.diag(total) + 1e-9 * np.diag(total).max() + 1e-30)
         standard = np.outer(scale, scale)
-        costs, axes = np.linalg.eigh(_place_covariance(parts, centres) * standard)
+        costs, axes = np.linalg.eigh(by_place * standard)
         # Negative values come from noise alone, so they show how much of the others to distrust.
         shrunk = scale[:, None] * axes / np.sqrt(1 + _PLACE_PENALTY * (costs + min(costs[0], 0)).clip(0))
         variances, axes = np.linalg.eigh(shrunk.T @ total @ shrunk)
@@ -60,9 +61,9 @@ class Linear:
         parts = _in_order(streams)
         frames = parts[0]
         values = np.empty((len(frames), self.matrix.shape[1]), np.float32)
-        for first in range(0, len(frames), _CHUNK_FRAMES):
-            chunk = slice(first, first + _CHUNK_FRAMES)
-            values[chunk] = (_rows(parts, chunk) - self.mean) @ self.matrix
+        for chunk in slices(len(frames), _CHUNK_FRAMES):
+            rows = _rows(parts, chunk)
+            np.matmul(np.subtract(rows, self.mean, out=rows), self.matrix, out=values[chunk])
         if len(frames):
             means = _local_means(_region_totals(values, frames), frames)
             values -= np.repeat(means.astype(np.float32), frames.regions["length"], axis=0)
@@ -97,8 +98,7 @@ def _covariance(parts: list[Frames], centres: Matrix) -> NDArray[np.float64]:
     frames = parts[0]
     rows = np.arange(0, len(frames), -(-len(frames) // _COVARIANCE_FRAMES))
     total = np.zeros((centres.shape[1], centres.shape[1]))
-    for first in range(0, len(rows), _CHUNK_FRAMES):
-        chunk = rows[first : first + _CHUNK_FRAMES]
+    for chunk in (rows[run] for run in slices(len(rows), _CHUNK_FRAMES)):
         centred = _rows(parts, chunk) - centres[frames.region_of(chunk)]
         total += centred.T @ centred
     return total / len(rows)

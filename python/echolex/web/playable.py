@@ -10,9 +10,9 @@ from urllib.parse import quote
 
 import av
 
+from echolex.atomic import replacing
 from echolex.audio.decode import RATE, Decoder
 from echolex.errors import InputError
-from echolex.workspace.atomic import replacing
 from echolex.workspace.folder import REPORT_AUDIO
 from echolex.workspace.recordings import Recording
 

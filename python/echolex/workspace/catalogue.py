@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Self
 
 from echolex.errors import WorkspaceError
-from echolex.workspace.shards import KIND, Contents, Ending, Entry, Place, read_pieces, write_shard
+from echolex.workspace.shards import KIND, Contents, Ending, Listing, Place, read_pieces, write_shard
 from echolex.workspace.store import Store, name_of
 from echolex.workspace.workers import Workers, batched
 
@@ -41,9 +41,9 @@ class Catalogue:
     def add(self, contents: Contents) -> None:
         self.shards.append(contents.name)
         self.endings |= contents.endings
-        for slot, entry in enumerate(contents.entries):
-            place = Place(contents.name, slot, entry.frames)
-            self._parts.setdefault(entry.source, {})[entry.part] = place, entry.digest
+        for slot, listing in enumerate(contents.listings):
+            place = Place(contents.name, slot, listing.frames)
+            self._parts.setdefault(listing.source, {})[listing.part] = place, listing.digest
 
     def parts(self, source: str) -> set[int]:
         return set(self._parts.get(source, ()))
@@ -63,17 +63,17 @@ class Catalogue:
         return [self._parts[source][part] for part in range(self.endings[source].parts)]
 
     def _salvage(self, contents: Contents) -> None:
-        kept: dict[Entry, Place] = {
-            entry: Place(contents.name, slot, entry.frames)
-            for slot, entry in enumerate(contents.entries)
-            if entry.source in self.wanted and entry.part not in self._parts.get(entry.source, ())
+        kept: dict[Listing, Place] = {
+            listing: Place(contents.name, slot, listing.frames)
+            for slot, listing in enumerate(contents.listings)
+            if listing.source in self.wanted and listing.part not in self._parts.get(listing.source, ())
         }
         endings = {
             source: ending
             for source, ending in contents.endings.items()
             if source in self.wanted and source not in self.endings
         }
-        if len(kept) == len(contents.entries) and len(endings) == len(contents.endings):
+        if len(kept) == len(contents.listings) and len(endings) == len(contents.endings):
             self.add(contents)
         elif kept or endings:
             pieces = dict(zip(kept, read_pieces(self.store, kept.values()), strict=True))

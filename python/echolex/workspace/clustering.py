@@ -97,7 +97,8 @@ def path_of(source: Workspace | StrPath) -> Path:
 def read_matches(path: Path) -> tuple[MatchList, list[str]]:
     """The matches of a workspace or a `master_match`, and the ids of the recordings that they number."""
     if not path.is_dir():
-        return read_master_match(path)
+        intervals, similarity, ids = read_master_match(path)
+        return MatchList(intervals, similarity), ids
     with open_workspace(path) as workspace:
         matches = _in_seconds(workspace.blocks.outline(), workspace.matches)
         return matches, [recording.id for recording in workspace.numbered]
@@ -125,7 +126,7 @@ def _cluster_master_match(
     path: Path, out: StrPath | None, settings: PaperSettings, threads: int, progress: Progress
 ) -> list[Term]:
     with progress("Clustering", None):
-        matches, recordings = read_master_match(path)
+        matches, recordings = read_matches(path)
         terms = matches.as_terms(recordings, *_paper_terms(matches, settings, threads))
     if out is not None:
         with exporting_into(absolute(out), _EXPORT) as destination:

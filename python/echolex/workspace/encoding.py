@@ -2,9 +2,12 @@
 
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
+from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from echolex.audio.container import open_media
 from echolex.audio.decode import RATE, Decoder
@@ -18,13 +21,14 @@ from echolex.features.windows import Samples, Window, speech_windows
 from echolex.workspace.catalogue import Catalogue
 from echolex.workspace.editor import Editor
 from echolex.workspace.files import File, Signature, identify
-from echolex.workspace.shards import Contents, Ending, Entry, Packed, write_shard
+from echolex.workspace.shards import Contents, Ending, Listing, Packed, write_shard
 from echolex.workspace.store import Store, digest, name_of
 from echolex.workspace.workers import batched, shared_map, worked
 
 # The most speech in a piece, which is what is held at once and what a killed run can lose of a recording.
 PIECE_SECONDS = 150
 _JOB_SECONDS = 240
+_READ_AHEAD_SECONDS = 60
 _LARGEST_UNPROBED_BYTES = 4 << 20
 _USUAL_BYTES_PER_SECOND = 32_000
 
@@ -78,7 +82,7 @@ class _Outcome:
     """A task's shards, and what is too small for a shard of its own."""
 
     shards: list[Contents] = field(default_factory=list)
-    pieces: dict[Entry, Packed] = field(default_factory=dict)
+    pieces: dict[Listing, Packed] = field(default_factory=dict)
     endings: dict[str, Ending] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
 
@@ -151,45 +155,76 @@ def _stated_seconds(path: Path) -> float | None:
         return None
 
 
+class _Reading(NamedTuple):
+    """A task under way. The first of its `pieces` has been read already."""
+
+    task: _Task
+    decoder: Decoder
+    pieces: Iterator[_Unencoded]
+
+
 def _job(store: Store, loader: Loader, tasks: list[_Task]) -> _Outcome:
     total = _Outcome()
-    for outcome in shared_map(partial(_try_source, store, loader.load()), tasks):
-        total.shards += outcome.shards
-        total.pieces |= outcome.pieces
-        total.endings |= outcome.endings
-        total.failures |= outcome.failures
+    for run in _read_ahead(tasks, total.failures):
+        for outcome in shared_map(partial(_encode_source, store, loader.load(), total.failures), run):
+            total.shards += outcome.shards
+            total.pieces |= outcome.pieces
+            total.endings |= outcome.endings
     if total.pieces or total.endings:
         total.shards.append(write_shard(store, total.pieces, total.endings))
     return _Outcome(total.shards, failures=total.failures)
 
 
-def _try_source(store: Store, front_end: FrontEnd, task: _Task) -> _Outcome:
+@contextmanager
+def _noting(failures: dict[str, str], task: _Task) -> Iterator[None]:
     """A failure is not stored, so the next run tries again."""
     try:
-        return _encode_source(store, front_end, task)
+        yield
     except InputError as error:
-        return _Outcome(failures={task.name: str(error).removeprefix(f"{task.source.path.name}: ")})
+        failures[task.name] = str(error).removeprefix(f"{task.source.path.name}: ")
 
 
-def _encode_source(store: Store, front_end: FrontEnd, task: _Task) -> _Outcome:
-    outcome, decoder = _Outcome(), Decoder(task.source.path, task.source.channel)
+def _read_ahead(tasks: Iterable[_Task], failures: dict[str, str]) -> Iterator[list[_Reading]]:
+    """Runs of tasks whose first pieces have been read.
+
+    Short files go a tenth faster in runs, in which each network keeps its weights in the cache.
+    """
+    run, samples = [], 0
+    for task in tasks:
+        decoder = Decoder(task.source.path, task.source.channel)
+        pieces = _pieces(speech_windows(_interruptible(decoder), task.source.id, task.source.spans))
+        with _noting(failures, task):
+            first = list(islice(pieces, 1))
+            samples += sum(len(window.samples) for piece in first for window in piece.windows)
+            run.append(_Reading(task, decoder, chain(first, pieces)))
+        if samples >= _READ_AHEAD_SECONDS * RATE:
+            yield run
+            run, samples = [], 0
+    yield run
+
+
+def _encode_source(
+    store: Store, front_end: FrontEnd, failures: dict[str, str], reading: _Reading
+) -> _Outcome:
+    outcome, (task, decoder, unencoded) = _Outcome(), reading
 
     def encode_piece(piece: _Unencoded) -> None:
         if piece.part not in task.stored_parts:
             packed = Packed.of(list(shared_map(front_end.encode, piece.windows)))
             _refuse_if_changed(task)
-            pieces = {packed.entry(task.name, piece.part): packed}
+            pieces = {packed.listing(task.name, piece.part): packed}
             if piece.is_last:
                 outcome.pieces = pieces
             else:
                 outcome.shards.append(write_shard(store, pieces, {}))
         worked(piece.seconds)
 
-    windows = speech_windows(_interruptible(decoder), task.source.id, task.source.spans)
-    parts = sum(1 for _ in shared_map(encode_piece, _pieces(windows)))
-    if not task.has_ending:
-        outcome.endings = {task.name: Ending(parts, decoder.seconds, decoder.damage)}
-    return outcome
+    with _noting(failures, task):
+        parts = sum(1 for _ in shared_map(encode_piece, unencoded))
+        if not task.has_ending:
+            outcome.endings = {task.name: Ending(parts, decoder.seconds, decoder.damage)}
+        return outcome
+    return _Outcome()
 
 
 def _interruptible(blocks: Iterable[Samples]) -> Iterator[Samples]:

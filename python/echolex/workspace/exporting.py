@@ -13,7 +13,7 @@ from echolex.formats.annotations import labels_of
 from echolex.formats.companions import Companions, is_annotation
 from echolex.formats.destination import exporting_into, is_exported
 from echolex.formats.exports import WRITERS
-from echolex.formats.findings import Audio, Findings, Group, Kind, group_hits
+from echolex.formats.findings import AudioFile, Findings, Group, Kind, group_hits
 from echolex.formats.ledger import read_ledger
 from echolex.formats.lift import Languages
 from echolex.formats.naming import Transcript
@@ -99,7 +99,7 @@ def write(findings: Findings, out: Path, to: str) -> Exported:
 def _from_workspace(workspace: Workspace, hits: Iterable[Hit] | None) -> tuple[Findings, dict[Path, str]]:
     """Also, for each duplicate whose findings are listed only under its original, that original's id."""
     used = [recording for recording in workspace.recordings if recording.status != "skipped"]
-    recordings = {one.id: Audio(one.path, one.channel, one.seconds) for one in used}
+    recordings = {one.id: AudioFile(one.path, one.channel, one.seconds) for one in used}
     if hits is None:
         copies = {one.path: one.original for one in used if one.original and one.channel is None}
         return Findings("terms", _reviewed_groups(workspace), recordings), copies
@@ -134,7 +134,7 @@ def _from_table(table: Path, audio: StrPath | None) -> Findings:
             kind, (rows, paths) = "terms", read_hits(table, "term")
         except NoHeaderError:
             raise no_hits from None
-    recordings = {row.recording: Audio(None) for row in rows}
+    recordings = {row.recording: AudioFile(None) for row in rows}
     for recording, path in paths.items():
         places = [*(tails_under(Path(audio), path) if audio else ()), table.parent / path, path]
         path = absolute(next(filter(is_file, places), table.parent / path))
@@ -142,7 +142,7 @@ def _from_table(table: Path, audio: StrPath | None) -> Findings:
         is_channel = (
             channel.isdecimal() and len(channel) < 5 and whole.rpartition("/")[2] in (path.stem, path.name)
         )
-        recordings[recording] = Audio(path, int(channel) if is_channel else None)
+        recordings[recording] = AudioFile(path, int(channel) if is_channel else None)
     return Findings(kind, group_hits(rows), recordings)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from echolex.errors import WorkspaceError
 from echolex.frames import Frames
-from echolex.search.graph import Graph, check_buildable, sound
+from echolex.search.graph import Graph, check_buildable, checked_array
 from echolex.search.settings import KDRSettings
 from echolex.workspace.layout import Block
 from echolex.workspace.store import name_of
@@ -46,7 +46,7 @@ def map_graphs(workspace: Workspace) -> tuple[Frames, list[Graph]]:
         )
     outline = Block(store, stage.files[0], 0).load()
     shape = len(outline), outline.stream.width
-    values = sound(store.get(stage.files[1], verify=False), "values", np.int8, shape)
+    values = checked_array(store.get(stage.files[1], verify=False), "values", np.int8, shape)
     files = zip(segment_lengths(KDRSettings(**stage.settings), outline), stage.files[2:], strict=True)
     graphs = [Graph.from_arrays(length, store.get(name, verify=False)) for length, name in files]
     return Frames(outline.stream, values, outline.regions), graphs

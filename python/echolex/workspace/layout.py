@@ -100,9 +100,7 @@ class Blocks(Sequence[Frames]):
         return type(self)(self.stored[index]) if isinstance(index, slice) else self.stored[index].load()
 
     def outline(self) -> Frames:
-        """All the blocks' regions with frames of no width: enough to turn rows into times."""
-        regions = np.concatenate([block.regions for block in self])
-        return Frames(self[0].stream, np.empty((regions["length"].sum(dtype=int), 0), np.int8), regions)
+        return Frames.outline(self[0].stream, (block.regions for block in self))
 
     def joined(self) -> Frames:
         """All the blocks in one array, filled a block at a time to avoid holding them twice."""

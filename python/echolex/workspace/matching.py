@@ -7,6 +7,7 @@ from itertools import accumulate, combinations_with_replacement
 
 import numpy as np
 
+from echolex.cpus import slices
 from echolex.discovery.matching import (
     MATCH,
     Matches,
@@ -17,11 +18,15 @@ from echolex.discovery.matching import (
     shifted,
     usual_similarities,
 )
+from echolex.frames import Frames
 from echolex.space.space import Space
 from echolex.workspace.editor import Editor
 from echolex.workspace.layout import Block
 from echolex.workspace.store import name_of
 from echolex.workspace.workers import worked
+
+# A region has few candidates in any one block, and packing it again for each would cost more than they do.
+_BLOCKS_AT_ONCE = 8
 
 
 @dataclass(frozen=True)
@@ -131,13 +136,15 @@ def _match_candidates(editor: Editor, blocks: Sequence[_Placed], settings: Match
 def _match_near(settings: MatchSettings, job: _Job) -> None:
     store, a = job.a.block.store, job.a.side()
     pairs = store.get(job.candidates)["pairs"]
-    which = np.searchsorted([other.start for other in job.others], pairs[:, 1], "right") - 1
-    groups = np.split(pairs[np.argsort(which, kind="stable")], np.cumsum(np.bincount(which)))
 
     def parts() -> Iterator[Matches]:
-        for other, own in zip(job.others, groups, strict=False):
+        for run in slices(len(job.others), _BLOCKS_AT_ONCE):
             worked()
-            if len(own):
-                yield shifted(match_blocks(a, other.side(), settings, own - [0, other.start]), 0, other.start)
+            others = job.others[run]
+            first, end = others[0].start, others[-1].start + others[-1].rows
+            if len(own := pairs.compress((pairs[:, 1] >= first) & (pairs[:, 1] < end), axis=0)):
+                frames, usual = zip(*(other.side() for other in others), strict=True)
+                b = Side(Frames.join(frames), np.concatenate(usual))
+                yield shifted(match_blocks(a, b, settings, own - [0, first]), 0, first)
 
     store.put(job.name, {"matches": np.concatenate([np.empty(0, MATCH), *parts()])})

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
+from echolex.atomic import replacing
 from echolex.formats.tables import write_table, write_terms
 from echolex.formats.zerospeech import write_classes
 from echolex.web.report import write_report
-from echolex.workspace.atomic import replacing
 from echolex.workspace.folder import DATA, MANIFEST, RECORDINGS_TABLE, REPORT, TERM_CLASSES, TERMS_TABLE
 from echolex.workspace.manifest import Stage, write_manifest
 from echolex.workspace.workspace import Workspace

@@ -1,24 +1,25 @@
 """The second step: a space is fitted to the streams, and turns them into the frames that are compared."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
 from echolex.errors import InputError, WorkspaceError
-from echolex.frames import Frames, Streams
+from echolex.frames import Frames
 from echolex.space.fitting import MOST_FRAMES, fit_space
 from echolex.space.space import Space
 from echolex.workspace.editor import Editor
 from echolex.workspace.layout import Block, Layout, Piece
-from echolex.workspace.shards import Place, read_pieces
-from echolex.workspace.store import Store, name_of
-from echolex.workspace.workers import worked
+from echolex.workspace.shards import Place, read_pieces, unpacked
+from echolex.workspace.store import name_of
+from echolex.workspace.workers import batched, worked
 
 # Rows are numbered in 32 bits, and the sum of two must fit. At 20 ms this is 11,900 hours of speech.
 _MOST_ROWS = 1 << 31
+_FRAMES_AT_ONCE = 1500
 
 
 def fit(editor: Editor, *, refit: bool) -> None:
@@ -43,8 +44,9 @@ def fit(editor: Editor, *, refit: bool) -> None:
     name = name_of("space", sounds)
     if not editor.store.has(name):
         with editor.workers.progress("Fitting to the collection", None):
-            sample = _gathered(editor.store, _spread_evenly(basis))
-            editor.store.put(name, fit_space(sample).arrays())
+            chosen = _spread_evenly(basis)
+            sample = unpacked(read_pieces(editor.store, chosen), sum(place.frames for place in chosen))
+            editor.store.put(name, fit_space(sample, editor.workers.threads).arrays())
     editor.record("space", {}, [], [name, sounds])
 
 
@@ -84,29 +86,15 @@ def _spread_evenly(places: Mapping[Piece, Place]) -> list[Place]:
     return chosen
 
 
-def _gathered(store: Store, places: Sequence[Place]) -> Streams:
-    """The pieces end to end. Each counts as a recording, as it does when it is projected."""
-    values: dict[str, np.ndarray] = {}
-    regions, row, rows = [], 0, sum(place.frames for place in places)
-    for number, packed in enumerate(read_pieces(store, places)):
-        streams = packed.unpacked(number)
-        for name, frames in streams.items():
-            if name not in values:
-                values[name] = np.empty((rows, frames.stream.width), np.float32)
-            values[name][row : row + len(frames)] = frames.values
-        regions.append(frames.regions)
-        row += len(frames)
-    joined = np.concatenate(regions)
-    return {name: replace(frames, values=values[name], regions=joined) for name, frames in streams.items()}
-
-
 def _project_block(space_name: str, job: tuple[Block, list[tuple[int, Place]]]) -> None:
-    """Each piece is projected alone, so that its frames owe nothing to what shares its block."""
-    block, pieces = job
-    space, parts = Space.from_arrays(block.store.get(space_name)), []
-    for (number, _), packed in zip(
-        pieces, read_pieces(block.store, [place for _, place in pieces]), strict=True
-    ):
+    """The job has each piece's place, after the number of its recording."""
+    block, (recordings, places) = job[0], zip(*job[1], strict=True)
+    space, parts, done = Space.from_arrays(block.store.get(space_name)), [], 0
+    pieces = read_pieces(block.store, places)
+    for run, rows in zip(*batched(places, [place.frames for place in places], _FRAMES_AT_ONCE), strict=True):
         worked()
-        parts.append(space.project(packed.unpacked(number)))
-    block.save(Frames.join(parts))
+        parts.append(space.project(unpacked(islice(pieces, len(run)), int(rows), done)))
+        done += len(run)
+    frames = Frames.join(parts)
+    frames.regions["recording"] = np.take(recordings, frames.regions["recording"])
+    block.save(frames)

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import chain, islice
 from statistics import median_low
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from echolex._core.kdr import DamagedGraphError
-from echolex.cpus import thread_count
+from echolex.cpus import thread_count, threaded
 from echolex.errors import InputError, WorkspaceError
 from echolex.results import Hit, Interval
 from echolex.search import scan
@@ -86,7 +85,7 @@ def _searcher(workspace: Workspace, method: str, settings: SearchSettings) -> Se
 
 def _encoded(
     workspace: Workspace, groups: Sequence[Sequence[Query]], searcher: Searcher | None, threads: int
-) -> list[tuple[Query, scan.Query]]:
+) -> list[tuple[Query, scan.EncodedQuery]]:
     """The queries that have a usable example. Each group, which was one argument, must have some.
 
     A real folder or tier holds a few examples that cannot be used, so those only get a warning.
@@ -111,10 +110,10 @@ def _encoded(
         if searcher and query.counter_examples:
             raise InputError(f"{query.name}: only scan takes counter-examples")
     given = [example for query in queries for example in (*query.examples, *query.counter_examples)]
-    with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
-        outcomes = iter(list(pool.map(encode, [parse_example(example, workspace) for example in given])))
+    with threadpool_limits(1):
+        outcomes = iter(threaded(encode, [parse_example(example, workspace) for example in given], threads))
 
-    usable: list[tuple[Query, scan.Query]] = []
+    usable: list[tuple[Query, scan.EncodedQuery]] = []
     for group in groups:
         errors: list[InputError] = []
         before = len(usable)
@@ -122,7 +121,7 @@ def _encoded(
             examples = _successes(islice(outcomes, len(query.examples)), errors)
             counter_examples = _successes(islice(outcomes, len(query.counter_examples)), errors)
             if examples:
-                usable.append((query, scan.Query(examples, counter_examples)))
+                usable.append((query, scan.EncodedQuery(examples, counter_examples)))
         if errors and len(usable) == before:
             raise errors[0]
         for error in errors:
@@ -138,7 +137,7 @@ def _successes(
     return [outcome for outcome in outcomes if not isinstance(outcome, InputError)]
 
 
-def _scan_counts(workspace: Workspace, queries: Sequence[scan.Query]) -> list[Counts]:
+def _scan_counts(workspace: Workspace, queries: Sequence[scan.EncodedQuery]) -> list[Counts]:
     """Those of its two passes over all the frames, with one template as long as the median example."""
     scores = 2 * sum(map(len, workspace.blocks))
     return [Counts(scores, scores * median_low(map(len, query.examples))) for query in queries]

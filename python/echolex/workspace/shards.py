@@ -13,13 +13,13 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from echolex.frames import Frames, Stream, Streams
+from echolex.frames import REGION, Frames, Stream, Streams
 from echolex.workspace.store import Store, from_json_array, json_array, name_of
 
 KIND = "streams"
 
 
-class Entry(NamedTuple):
+class Listing(NamedTuple):
     """Piece number `part` of what the front end made of `source`, which is a hash of its inputs."""
 
     source: str
@@ -71,41 +71,50 @@ class Packed:
             np.concatenate([frames.regions for frames in leading]),
         )
 
-    def entry(self, source: str, part: int) -> Entry:
+    def listing(self, source: str, part: int) -> Listing:
         digest = hashlib.sha256(self.values.data)
         digest.update(self.scales.tobytes() + self.regions.tobytes() + repr(self.streams).encode())
-        return Entry(source, part, len(self.values), digest.hexdigest()[:24])
+        return Listing(source, part, len(self.values), digest.hexdigest()[:24])
 
-    def unpacked(self, recording: int = 0) -> Streams:
-        values = self.values.astype(np.float32)
-        values *= self.scales[1]
-        values += self.scales[0]
-        regions = self.regions.copy()
-        regions["recording"] = recording
-        ends = accumulate(stream.width for stream in self.streams)
-        return {
-            stream.name: Frames(stream, values[:, end - stream.width : end], regions)
-            for stream, end in zip(self.streams, ends, strict=True)
-        }
+
+def unpacked(pieces: Iterable[Packed], rows: int, first: int = 0) -> Streams:
+    """Pieces of so many `rows` in all, end to end. Each counts as a recording, numbered from `first`."""
+    values, regions, row = None, [], 0
+    for number, piece in enumerate(pieces, first):
+        if values is None:
+            values = np.empty((rows, piece.values.shape[1]), np.float32)
+        own = np.multiply(piece.values, piece.scales[1], out=values[row : row + len(piece.values)])
+        own += piece.scales[0]
+        regions.append(piece.regions.copy())
+        regions[-1]["recording"] = number
+        row += len(own)
+    assert values is not None
+    joined, ends = np.concatenate(regions, dtype=REGION), accumulate(stream.width for stream in piece.streams)
+    return {
+        stream.name: Frames(stream, values[:, end - stream.width : end], joined)
+        for stream, end in zip(piece.streams, ends, strict=True)
+    }
 
 
 @dataclass(frozen=True)
 class Contents:
-    """What the shard called `name` holds. An entry's slot is its index."""
+    """What the shard called `name` holds. A listing's slot is its index."""
 
     name: str
-    entries: list[Entry]
+    listings: list[Listing]
     endings: dict[str, Ending]
 
     @classmethod
     def read(cls, store: Store, name: str) -> Self:
-        entries, endings = from_json_array(store.get(name)["contents"])
-        return cls(name, list(map(Entry._make, entries)), {key: Ending(*row) for key, row in endings.items()})
+        listings, endings = from_json_array(store.get(name)["contents"])
+        return cls(
+            name, list(map(Listing._make, listings)), {key: Ending(*row) for key, row in endings.items()}
+        )
 
 
-def write_shard(store: Store, pieces: Mapping[Entry, Packed], endings: Mapping[str, Ending]) -> Contents:
+def write_shard(store: Store, pieces: Mapping[Listing, Packed], endings: Mapping[str, Ending]) -> Contents:
     contents = Contents(name_of(KIND, list(pieces), endings), list(pieces), dict(endings))
-    arrays = {"contents": json_array([contents.entries, endings])}
+    arrays = {"contents": json_array([contents.listings, endings])}
     if packed := list(pieces.values()):
         arrays |= {
             "streams": json_array(packed[0].streams),

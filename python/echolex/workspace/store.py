@@ -17,8 +17,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from echolex.array_files import Arrays, map_arrays, write_arrays
 from echolex.errors import WorkspaceError
-from echolex.workspace.array_files import Arrays, map_arrays, write_arrays
 
 REPAIR = "To rebuild it, repeat the `echolex discover` or `echolex index` that made this workspace"
 

@@ -24,7 +24,7 @@ from echolex.workspace.layout import Blocks, Layout, Piece
 from echolex.workspace.locks import Lease
 from echolex.workspace.manifest import Stage, current, read_manifest
 from echolex.workspace.recordings import Recording, from_table
-from echolex.workspace.shards import Place, read_pieces
+from echolex.workspace.shards import Place, read_pieces, unpacked
 from echolex.workspace.store import Store
 
 if TYPE_CHECKING:
@@ -185,7 +185,7 @@ class Workspace:
         for piece, packed in zip(
             pieces, read_pieces(self.store, map(self.places.__getitem__, pieces)), strict=True
         ):
-            yield packed.unpacked(self.layout.numbers[piece.sound])
+            yield unpacked([packed], len(packed.values), self.layout.numbers[piece.sound])
 
     @cached_property
     def space(self) -> Space:

@@ -143,31 +143,27 @@ fn checked_pairs<'a>(pairs: &'a PyReadonlyArray2<u32>, a: &Frames, b: &Frames) -
     Ok(pairs)
 }
 
-type Fits<'py> = (Bound<'py, PyArray1<f32>>, Bound<'py, PyArray1<u32>>);
-
-/// How well each `a_start, a_end` fits within its `b_start, b_end`, ending in the last `tail` frames,
-/// and where it ends. `backwards`, it is the start that is within `tail` frames and is returned.
+/// How well each `a_start, a_end` fits within its `b_start, b_end`, ending in the last `tail` frames.
 #[pyfunction]
 fn best_fits<'py>(
     py: Python<'py>,
     a: FrameArrays,
     b: FrameArrays,
     pairs: PyReadonlyArray2<u32>,
-    backwards: bool,
     tail: usize,
     threads: usize,
-) -> PyResult<Fits<'py>> {
+) -> PyResult<Bound<'py, PyArray1<f32>>> {
     let (a, b, backend) = (a.view()?, b.view()?, backend()?);
     let pairs = checked_pairs(&pairs, &a, &b)?;
-    let direction = if backwards { Direction::Backwards } else { Direction::Forwards };
-    let fits = parallel(py, threads, |stop| pairs::best_fits(backend, &a, &b, pairs, direction, tail, stop))?;
-    let (similarities, edges): (Vec<_>, Vec<_>) = fits.iter().map(|fit| (fit.similarity, fit.edge)).unzip();
-    Ok((similarities.into_pyarray(py), edges.into_pyarray(py)))
+    let fits = parallel(py, threads, |stop| {
+        pairs::best_fits(backend, &a, &b, pairs, Direction::Forwards, tail, stop)
+    })?;
+    Ok(PyArray1::from_iter(py, fits.iter().map(|fit| fit.similarity)))
 }
 
 type Peaks<'py> = (Bound<'py, PyArray2<u32>>, Bound<'py, PyArray1<f32>>, Bound<'py, PyArray2<f64>>);
 
-/// The `example, block, end` and the fit of the best peaks of each region of `examples`, and the count,
+/// The `example, block, start, end` and the fit of the best peaks of each region of `examples`, and the count,
 /// sum and sum of squares of all its fits.
 #[pyfunction]
 fn peaks<'py>(
@@ -191,7 +187,7 @@ fn peaks<'py>(
     let all =
         (0..).zip(&found).flat_map(|(example, found)| found.peaks.iter().map(move |peak| (example, peak)));
     let (places, fits): (Vec<_>, Vec<_>) =
-        all.map(|(example, peak)| ([example, peak.block, peak.end], peak.fit)).unzip();
+        all.map(|(example, peak)| ([example, peak.block, peak.rows.start, peak.rows.end], peak.fit)).unzip();
     Ok((
         table(py, places),
         fits.into_pyarray(py),
@@ -249,6 +245,9 @@ fn dtw<'py>(
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("HIGHEST_THRESHOLD", HIGHEST_THRESHOLD)?;
+    module.add("LONGEST_REGION", LONGEST_REGION)?;
+    module.add("ONE", ONE)?;
     module.add_function(wrap_pyfunction!(aligned_sums, module)?)?;
     module.add_function(wrap_pyfunction!(backends, module)?)?;
     module.add_function(wrap_pyfunction!(best_fits, module)?)?;

@@ -1,6 +1,7 @@
 //! `echolex._core`: checks arrays, releases the GIL and calls `echolex_core`.
 
 mod align;
+mod checksum;
 mod graph;
 mod kdr;
 mod neural;
@@ -27,6 +28,7 @@ const SUBMODULES: &[(&str, Register)] = &[
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     let py = module.py();
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_function(wrap_pyfunction!(checksum::crc32, module)?)?;
     for &(name, register) in SUBMODULES {
         let full_name = format!("echolex._core.{name}");
         let submodule = PyModule::new(py, &full_name)?;

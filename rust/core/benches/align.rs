@@ -64,7 +64,7 @@ fn kernels(criterion: &mut Criterion) {
         let mut scanner = Scanner::new(backend);
         scanner.load(&frames, (0..frames.region_count()).map(|region| frames.region(region)));
         group.bench_function("scan", |bencher| {
-            bencher.iter(|| examples.iter().map(|example| scanner.scan(example).0[0]).sum::<f32>())
+            bencher.iter(|| examples.iter().map(|example| scanner.scan(example).0[0]).max())
         });
     }
 }

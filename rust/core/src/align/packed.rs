@@ -3,6 +3,7 @@
 //! One side of an alignment is the columns: `LANES` of them form a panel, stored a group of four
 //! dimensions at a time. The other side is the rows, whose groups are broadcast to all lanes.
 
+use std::iter::zip;
 use std::ops::Range;
 
 use super::frames::{Distance, Frames, logarithm};
@@ -91,7 +92,7 @@ impl Columns {
                 row => frames.frame(row as usize),
             };
             // SAFETY: the caller vouches for the features.
-            unsafe { transpose::<V>(frame, lift, panel) };
+            unsafe { transpose::<V>(frame, lift, 2 * MAX_LANES, panel) };
         }
     }
 
@@ -140,10 +141,9 @@ impl Rows {
         self.biases.resize(tiles, [0; TILE]);
         for (n, row) in region.enumerate() {
             let (frame, tile, place) = (frames.frame(row), n / TILE, n % TILE);
-            for (number, &values) in (tile * groups..).zip(frame.as_chunks().0) {
-                let (group, [lows, highs]) = (Group::new(values), &mut self.halves[number]);
-                (self.wholes[number][place], lows[place], highs[place]) =
-                    (group.whole, group.low, group.high);
+            let (wholes, halves) = (&mut self.wholes[tile * groups..], &mut self.halves[tile * groups..]);
+            for (&values, (wholes, [lows, highs])) in zip(frame.as_chunks().0, zip(wholes, halves)) {
+                Group { whole: wholes[place], low: lows[place], high: highs[place] } = Group::new(values);
             }
             match frames.distance() {
                 Distance::Cosine => {

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::frames::Frames;
 use super::packed::Columns;
-use super::scan::{Example, NO_FIT, Scanner};
+use super::scan::{Example, Scanner};
 use crate::simd::Backend;
 use crate::stop::Stop;
 
@@ -21,7 +21,7 @@ pub enum Direction {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Fit {
-    /// The mean similarity along the best path, or [`NO_FIT`] if the stretch is too short for one.
+    /// The mean similarity along the best path, or [`super::scan::NO_FIT`] if the stretch is too short for one.
     pub similarity: f32,
     /// The row after the path's last or, backwards, the row of its first.
     pub edge: u32,
@@ -58,15 +58,15 @@ pub fn best_fits(
             scanner.anchor();
             Example::new(a, interval.rev())
         };
-        let (fits, rows) = scanner.scan(&example);
+        let (scores, rows) = scanner.scan(&example);
         let mut scanned = 0;
         let best = |(number, length): (usize, usize)| {
             scanned += length;
             let end = Columns::column_of(number, scanned);
             let best = (end - length.min(tail)..end)
-                .fold(end - 1, |best, column| if fits[column] > fits[best] { column } else { best });
+                .fold(end - 1, |best, column| if scores[column] > scores[best] { column } else { best });
             let edge = rows[best] + u32::from(direction == Direction::Forwards);
-            Fit { similarity: fits[best].max(NO_FIT), edge }
+            Fit { similarity: example.fit(scores[best]), edge }
         };
         stretches.map(|stretch| stretch.len()).enumerate().map(best).collect()
     };

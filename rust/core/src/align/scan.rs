@@ -8,14 +8,15 @@
 //!
 //! Every path counts each frame of the example once, so dividing by its length is an exact normalisation.
 
-use std::iter::zip;
-
 use super::frames::{Distance, Frames, ONE};
 use super::packed::{Aligned, Columns, NO_FRAME, Rows, TILE};
 use crate::simd::{Backend, Kernel, MAX_LANES, Vector};
 
 /// The fit where the example cannot end, because too little of the region lies before.
 pub const NO_FIT: f32 = -1.0;
+
+/// A lower score is that of a path through an empty column.
+const LOWEST_SCORE: i16 = i16::MIN + 8 * ONE;
 
 /// An example, packed once and scanned against any number of stretches.
 pub struct Example(Rows);
@@ -27,13 +28,25 @@ impl Example {
         Self(packed)
     }
 
-    pub fn frames(&self) -> usize {
-        self.0.len
-    }
-
     /// The bits to drop from each similarity, so that a sum over a long example does not saturate.
     pub(super) fn coarseness(&self) -> i32 {
         self.0.len.div_ceil(128).next_power_of_two().ilog2() as i32
+    }
+
+    /// What a unit of score adds to the mean similarity.
+    pub fn scale(&self) -> f32 {
+        (1 << self.coarseness()) as f32 / (self.0.len as f32 * f32::from(ONE))
+    }
+
+    /// The mean similarity along a path with this score. It is at least [`NO_FIT`].
+    pub fn fit(&self, score: i16) -> f32 {
+        if score < LOWEST_SCORE { NO_FIT } else { (1.0 + f32::from(score) * self.scale()).max(NO_FIT) }
+    }
+
+    /// The least score whose fit is above `floor`.
+    pub fn score_above(&self, floor: f32) -> i16 {
+        let near = ((floor - 1.0) / self.scale() - 2.0).max(f32::from(LOWEST_SCORE)) as i16;
+        (near..i16::MAX).find(|&score| self.fit(score) > floor).unwrap_or(i16::MAX)
     }
 }
 
@@ -45,7 +58,7 @@ pub struct Scanner {
     /// Whether paths start only in the first frame of a stretch.
     anchored: bool,
     edge: Aligned<i16>,
-    fits: Vec<f32>,
+    scores: Vec<i16>,
 }
 
 impl Scanner {
@@ -57,7 +70,7 @@ impl Scanner {
             columns: Columns::default(),
             anchored: false,
             edge: Aligned::default(),
-            fits: Vec::new(),
+            scores: Vec::new(),
         }
     }
 
@@ -73,11 +86,11 @@ impl Scanner {
         self.anchored = true;
     }
 
-    /// For each column, the mean similarity along the best path that ends there, and the column's frame.
-    /// A fit is at least [`NO_FIT`], which is also the fit of a column that holds no frame.
-    pub fn scan(&mut self, example: &Example) -> (&[f32], &[u32]) {
+    /// For each column, the score of the best path that ends there, and the column's frame.
+    /// [`Example::fit`] reads a score, and gives [`NO_FIT`] for a column that holds no frame.
+    pub fn scan(&mut self, example: &Example) -> (&[i16], &[u32]) {
         self.backend.run(Scan { scanner: self, example });
-        (&self.fits, &self.columns.rows)
+        (&self.scores, &self.columns.rows)
     }
 }
 
@@ -124,13 +137,12 @@ impl Scan<'_> {
     /// As for [`Columns::panel`].
     #[inline(always)]
     unsafe fn fill<V: Vector, const POSTERIOR: bool>(self, coarseness: i32) {
-        let (Scanner { columns, anchored, edge, fits, .. }, rows) = (self.scanner, &self.example.0);
+        let (Scanner { columns, anchored, edge, scores, .. }, rows) = (self.scanner, &self.example.0);
         // The scores of the panel to the left, which each row replaces with its own.
         let edge = edge.reserve(rows.tiles() * TILE * V::LANES);
         edge.fill(i16::MIN);
-        fits.resize(columns.rows.len(), NO_FIT);
-        let scale = (1 << coarseness) as f32 / (rows.len as f32 * f32::from(ONE));
-        for (panel, fits) in fits.chunks_exact_mut(V::LANES).enumerate() {
+        scores.resize(columns.rows.len(), 0);
+        for (panel, scores) in scores.chunks_exact_mut(V::LANES).enumerate() {
             // SAFETY: `edge` has `LANES` scores for every row of every tile.
             unsafe {
                 let (mut diagonal, mut skipping) = (V::splat(0), V::splat(i16::MIN));
@@ -155,18 +167,10 @@ impl Scan<'_> {
                     },
                 );
             }
-            let (last, mut scores) = (&edge[(rows.len - 1) * V::LANES..][..V::LANES], [0; MAX_LANES]);
-            for (pair, (&even, &odd)) in
-                scores.as_chunks_mut().0.iter_mut().zip(zip(last, &last[V::LANES / 2..]))
-            {
-                *pair = [even, odd];
-            }
-            for (fit, &score) in fits.iter_mut().zip(&scores) {
-                *fit = if score < i16::MIN + 8 * ONE {
-                    NO_FIT
-                } else {
-                    (1.0 + f32::from(score) * scale).max(NO_FIT)
-                };
+            let mut last = [0; MAX_LANES];
+            last[..V::LANES].copy_from_slice(&edge[(rows.len - 1) * V::LANES..][..V::LANES]);
+            for (column, score) in scores[..V::LANES].iter_mut().enumerate() {
+                *score = last[V::lane(column)];
             }
         }
     }

@@ -5,7 +5,7 @@ use fastrand::Rng;
 use super::local::{self, Block, EARLIER, LATER, Match, Settings};
 use super::packed::NO_FRAME;
 use super::pairs::{Direction, best_fits};
-use super::peaks::{self, Peak};
+use super::peaks;
 use super::scan::{Example, NO_FIT, Scanner};
 use super::warp::{aligned_sums, cheapest_path};
 use super::{Distance, Frames, ONE};
@@ -165,8 +165,9 @@ fn scans_agree_with_whole_tables() {
         for backend in Backend::available() {
             let mut scanner = Scanner::new(backend);
             scanner.load(&frames, (0..4).map(|region| frames.region(region)));
-            let (fits, rows) = scanner.scan(&example);
-            let fits: Vec<f32> = fits.iter().zip(rows).filter(|x| *x.1 != NO_FRAME).map(|x| *x.0).collect();
+            let (scores, rows) = scanner.scan(&example);
+            let fits: Vec<f32> =
+                scores.iter().zip(rows).filter(|x| *x.1 != NO_FRAME).map(|x| example.fit(*x.0)).collect();
             assert_eq!(fits, expected, "{backend:?}");
         }
     }
@@ -223,19 +224,26 @@ fn the_peaks_are_those_of_whole_tables() {
                 let at = |n: usize| fits.get(n).copied().unwrap_or(NO_FIT);
                 for (n, &fit) in fits.iter().enumerate().filter(|&(_, &fit)| fit > 0.1) {
                     if (1..=2).all(|step| at(n.wrapping_sub(step)) < fit && at(n + step) <= fit) {
-                        expected.push(Peak { block: block as u32, end: (region.start + n + 1) as u32, fit });
+                        expected.push((fit, block as u32, (region.start + n + 1) as u32));
                     }
                 }
                 all.extend(fits.into_iter().filter(|&fit| fit > NO_FIT).map(f64::from));
             }
         }
-        expected.sort_by(|x, y| y.fit.total_cmp(&x.fit));
+        expected.sort_by(|x, y| y.0.total_cmp(&x.0));
         expected.truncate(most);
         for backend in Backend::available() {
             let found = peaks::peaks(backend, &query, &blocks, &[0.1], most, &Stop::default()).remove(0);
-            assert_eq!(found.peaks, expected);
+            let ends: Vec<_> = found.peaks.iter().map(|peak| (peak.fit, peak.block, peak.rows.end)).collect();
+            assert_eq!(ends, expected);
+            for peak in &found.peaks {
+                let (frames, rows) = (&blocks[peak.block as usize], &peak.rows);
+                assert_eq!(frames.region_of(rows.start as usize), frames.region_of(rows.end as usize - 1));
+                assert!((query.len() / 2..=2 * query.len()).contains(&rows.len()));
+            }
             assert_eq!(found.moments[0], all.len() as f64);
             assert!((found.moments[1] - all.iter().sum::<f64>()).abs() < 0.1);
+            assert!((found.moments[2] - all.iter().map(|fit| fit * fit).sum::<f64>()).abs() < 0.1);
         }
     }
 }

@@ -7,7 +7,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{Edge, Tally, prefetch};
+use super::{Edge, Tally};
+use crate::simd::prefetch;
 use crate::stop::Stop;
 
 /// Building is bound by memory, and each further thread needs its own table of cursors.

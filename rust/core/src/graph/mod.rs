@@ -2,11 +2,9 @@
 
 mod adjacency;
 pub mod overlap;
-mod prefetch;
 mod tally;
 
 pub use adjacency::{Arc, Graph};
-pub(crate) use prefetch::prefetch;
 pub(crate) use tally::Tally;
 
 /// The two vertices that an undirected edge joins.

@@ -1,6 +1,7 @@
 //! Sums the weights of some arcs by the label at their far end.
 
-use super::{Arc, prefetch};
+use super::Arc;
+use crate::simd::prefetch;
 
 /// A dense table of sums with a list of the entries in use, so that clearing it costs no more than
 /// filling it. This is the inner loop of every clustering method, and it has no branch: whether a label

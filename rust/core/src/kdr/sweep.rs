@@ -143,7 +143,7 @@ impl<S: Sink> Sweep<'_, S> {
         let panel = &mut self.scratch.columns.reserve(slots * size)[column % slots * size..][..size];
         let frame = |lane: usize| frames.frame((origins[lane] + column as isize).clamp(0, last) as usize);
         // SAFETY: the caller vouches for the features.
-        unsafe { transpose::<V>(frame, frames.distance().lift(), panel) };
+        unsafe { transpose::<V>(frame, frames.distance().lift(), 8, panel) };
     }
 
     /// # Safety

@@ -9,8 +9,10 @@ mod avx512;
 #[cfg(target_arch = "aarch64")]
 pub(crate) mod neon;
 mod portable;
+mod prefetch;
 mod transpose;
 
+pub(crate) use prefetch::prefetch;
 pub(crate) use transpose::transpose;
 
 /// The bytes of one frame that a single dot-product step consumes.
@@ -27,10 +29,11 @@ pub struct Group {
 }
 
 impl Group {
+    #[inline(always)]
     pub fn new(values: [i8; GROUP]) -> Self {
-        let [a, b, c, d] = values.map(i8::cast_unsigned);
-        let [whole, low, high] = [[a, b, c, d], [a, b, a, b], [c, d, c, d]].map(i32::from_ne_bytes);
-        Self { whole, low, high }
+        let whole = u32::from_le_bytes(values.map(i8::cast_unsigned));
+        let twice = |half: u32| (half * 0x1_0001).cast_signed();
+        Self { whole: whole.cast_signed().to_le(), low: twice(whole & 0xffff), high: twice(whole >> 16) }
     }
 }
 

@@ -5,17 +5,27 @@
 
 use std::array::from_fn;
 
-use super::{GROUP, Vector};
+use super::{GROUP, Vector, prefetch};
 
 /// Fills `panel` with a frame for each lane, as [`Vector::dot`] reads them, and adds `lift` to each value.
+///
+/// What lies `ahead` frames past each is prefetched, since the processor cannot follow the lanes by itself.
 ///
 /// # Safety
 ///
 /// The CPU must have the features of `V`.
 #[inline(always)]
-pub unsafe fn transpose<'a, V: Vector>(frame: impl Fn(usize) -> &'a [i8], lift: i8, panel: &mut [u32]) {
+pub unsafe fn transpose<'a, V: Vector>(
+    frame: impl Fn(usize) -> &'a [i8],
+    lift: i8,
+    ahead: usize,
+    panel: &mut [u32],
+) {
     for lane in (0..V::LANES / 4).map(|quad| 4 * quad) {
         let four = [frame(lane), frame(lane + 1), frame(lane + 2), frame(lane + 3)];
+        for frame in four {
+            prefetch(frame, ahead * frame.len());
+        }
         interleave(four, lift, &mut panel[V::slot(lane)..], V::LANES);
     }
     for groups in panel.chunks_exact_mut(V::LANES) {
@@ -53,15 +63,8 @@ fn interleave(frames: [&[i8]; 4], lift: i8, panel: &mut [u32], lanes: usize) {
 #[inline(always)]
 unsafe fn square(frames: &[&[i8]; 4], first: usize, lift: i8, panel: *mut u32, stride: usize) {
     use std::arch::x86_64::*;
-    /// The processor cannot follow a stream of frames for every lane by itself.
-    const FRAMES_AHEAD: usize = 8;
-    // SAFETY: as the caller promised. A prefetch reads nothing, so any address will do.
+    // SAFETY: as the caller promised.
     unsafe {
-        if first.is_multiple_of(64) {
-            for frame in frames {
-                _mm_prefetch::<_MM_HINT_T1>(frame.as_ptr().wrapping_add(FRAMES_AHEAD * frame.len() + first));
-            }
-        }
         let load = |n: usize| {
             _mm_add_epi8(_mm_loadu_si128(frames[n].as_ptr().add(first).cast()), _mm_set1_epi8(lift))
         };

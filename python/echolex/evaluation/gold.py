@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from echolex.arguments import StrPath
 from echolex.errors import InputError
-from echolex.evaluation.alignment import NOISE, SILENCE, Alignment, numbered
+from echolex.evaluation.labelled import NOISE, SILENCE, Labelled, numbered
 from echolex.formats.tables import fold, parse_number, parse_span, read_lines, read_text, some
 from echolex.formats.textgrid import read_textgrid
 from echolex.formats.tiers import Label
@@ -28,7 +28,7 @@ _POSITION_MARKS = ("_B", "_I", "_E", "_S")
 _ROW = np.dtype([("recording", object), ("start", float), ("end", float), ("label", object)])
 
 
-def read_gold(path: StrPath, level: Level, tier: str | None = None) -> Alignment:
+def read_gold(path: StrPath, level: Level, tier: str | None = None) -> Labelled:
     """The labels in a ZeroSpeech alignment, a `.ctm` file, a TextGrid or a folder of TextGrids, in order.
 
     Silence is kept among phones, as `SILENCE`, and dropped from words.
@@ -48,7 +48,7 @@ def read_gold(path: StrPath, level: Level, tier: str | None = None) -> Alignment
     return gold
 
 
-def _check_sequence(phones: Alignment, path: Path) -> None:
+def _check_sequence(phones: Labelled, path: Path) -> None:
     """Rounding can make neighbours overlap a little. Phones from two speakers at once spell nothing."""
     middle = (phones.start + phones.end) / 2
     clashes = np.flatnonzero((np.diff(phones.recording) == 0) & (middle[1:] < phones.end[:-1])) + 1
@@ -57,12 +57,12 @@ def _check_sequence(phones: Alignment, path: Path) -> None:
         raise InputError(f"{path}: two phones overlap in {recording} at {phones.start[clashes[0]]} s")
 
 
-def _read_zerospeech(path: Path) -> Alignment:
+def _read_zerospeech(path: Path) -> Labelled:
     rows = _read_clean(path)
     if rows is None:
         lines = _fields(path, ("recording", "start", "end", "label"))
         rows = np.array([(f[0], *parse_span(f[1], f[2], place), f[3]) for place, f in lines], _ROW)
-    return _alignment(rows, decode_id, str)
+    return _labelled(rows, decode_id, str)
 
 
 def _read_clean(path: Path) -> NDArray[np.void] | None:
@@ -81,7 +81,7 @@ def _read_clean(path: Path) -> NDArray[np.void] | None:
     )
 
 
-def _read_ctm(path: Path, level: Level) -> Alignment:
+def _read_ctm(path: Path, level: Level) -> Labelled:
     rows = []
     for place, fields in _fields(path, ("recording", "channel", "start", "duration", "label"), optional=1):
         recording, _, start, duration, label = fields[:5]
@@ -95,7 +95,7 @@ def _read_ctm(path: Path, level: Level) -> Alignment:
         label = label[:-2] if level == "phones" and label.endswith(_POSITION_MARKS) else label
         return _ALIASES[level].get(label, label)
 
-    return _alignment(np.array(rows, _ROW), decode_id, spell)
+    return _labelled(np.array(rows, _ROW), decode_id, spell)
 
 
 def _fields(path: Path, names: Sequence[str], optional: int = 0) -> Iterator[tuple[str, list[str]]]:
@@ -115,7 +115,7 @@ def _is_textgrid(path: Path) -> bool:
     return path.suffix.lower() == ".textgrid" and not path.name.startswith("._")
 
 
-def _read_textgrids(path: Path, level: Level, tier: str | None) -> Alignment:
+def _read_textgrids(path: Path, level: Level, tier: str | None) -> Labelled:
     files = sorted(filter(_is_textgrid, path.rglob("*"))) if path.is_dir() else [path]
     if not files:
         raise InputError(f"{path}: holds no TextGrid")
@@ -129,7 +129,7 @@ def _read_textgrids(path: Path, level: Level, tier: str | None) -> Alignment:
         label = " ".join(text.split())
         return _ALIASES[level].get(label, label)
 
-    return _alignment(np.array(rows, _ROW), str, spell)
+    return _labelled(np.array(rows, _ROW), str, spell)
 
 
 def _tier(file: Path, level: Level, name: str | None) -> list[Label]:
@@ -147,9 +147,9 @@ def _tier(file: Path, level: Level, name: str | None) -> list[Label]:
     return chosen[0].labels
 
 
-def _alignment(
+def _labelled(
     rows: NDArray[np.void], identify: Callable[[str], str], spell: Callable[[str], str]
-) -> Alignment:
+) -> Labelled:
     recordings, recording = numbered(rows["recording"].tolist(), identify)
     labels, label = numbered(rows["label"].tolist(), spell)
-    return Alignment(recordings, labels, recording, rows["start"], rows["end"], label)
+    return Labelled(recordings, labels, recording, rows["start"], rows["end"], label)

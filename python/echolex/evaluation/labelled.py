@@ -50,7 +50,7 @@ def classify(*columns: NDArray[np.number]) -> tuple[NDArray[np.intp], NDArray[np
 
 
 @dataclass(frozen=True)
-class Alignment:
+class Labelled:
     """Labelled intervals. The two dictionaries give the numbers that `recording` and `label` hold."""
 
     recordings: dict[str, int]
@@ -100,7 +100,7 @@ class Alignment:
     def has(self, label: str) -> NDArray[np.bool_]:
         return self.label == self.labels.get(label, -1)
 
-    def touching(self, other: "Alignment") -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    def touching(self, other: "Labelled") -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """For each row of `other`, the range of rows here from the first to the last that overlaps it."""
         starts, latest_ends = self._keys
         first = np.searchsorted(latest_ends, moments(other.recording, other.start), side="right")
