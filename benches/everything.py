@@ -1,19 +1,22 @@
 """Times every feature, through the command line and through Python.
 
     python benches/everything.py CORPUS [--start-up INPUT...] [--features INPUT...] [--forms INPUT...]
-                                        [--threads INPUT...] [--graphs-up-to MINUTES] [--scratch FOLDER]
+                                        [--threads INPUT...] [--peers] [--zrtools SECONDS]
+                                        [--graphs-up-to MINUTES] [--scratch FOLDER]
 
-CORPUS has `audio/`, `gold.wrd` and `queries/`. Each option asks for one table, on the inputs that follow it.
-With none, all four are made from one minute, two hours and twenty hours, which takes hours.
+CORPUS has `audio/`, `gold.wrd`, `gold.phn` and `queries/`. Each of these options asks for one table, on the
+inputs that follow it. With none, all are made, from one minute, two hours and twenty hours, in about an hour.
 
     --start-up   `--help` and one search, against the imports that they cannot do without
     --features   each front end, clustering method, search method and export, scoring, and the page
     --forms      indexing, which is all that depends on the form in which the audio comes
     --threads    two threads against one, for each step
+    --peers      the benchmarks in this folder that time a peer, on CORPUS itself. See peers.py for --zrtools
 
 An INPUT is a length, such as `1m` or `20h`. It is the corpus's first recordings, and then perturbed copies of
 them (see large_inputs.py). Add `-long` to join them in one file, and then `-flac` or `-mp3` to compress them:
-`2h-long-flac`. The other benchmarks in this folder time the peers.
+`2h-long-flac`.
+The peers need `pip install '.[benches]'`.
 """
 
 import argparse
@@ -30,7 +33,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import chain, product
@@ -40,18 +43,21 @@ from urllib.parse import urlsplit
 
 import av
 import large_inputs
+import numpy as np
 
 import echolex
 from echolex.audio.container import open_media
 from echolex.audio.decode import RATE
 from echolex.audio.sources import collect
 from echolex.discovery.communities import METHODS as CLUSTERING_METHODS
+from echolex.discovery.paper_graph import MasterGraph, PaperSettings
 from echolex.features.settings import BUILT_IN
 from echolex.formats.exports import WRITERS
 from echolex.search.settings import GRAPH_METHODS
 from echolex.search.settings import METHODS as SEARCH_METHODS
 from echolex.web.report import write_report
 from echolex.web.server import serving
+from echolex.workspace.clustering import read_matches
 
 _INPUT = re.compile(r"\d+[mh](-long)?(-flac|-mp3)?")
 _LENGTHS = ["1m", "2h", "20h"]
@@ -59,12 +65,13 @@ _EVERYTHING = {
     "start_up": ["2h"],
     "features": _LENGTHS,
     "forms": list(map("".join, product(_LENGTHS, ["", "-long"], ["", "-flac", "-mp3"]))),
-    "threads": ["2h", "2h-long"],
+    "threads": ["2h", "2h-long", "20h"],
 }
 _ECHOLEX = [sys.executable, "-m", "echolex"]
 _START_UP_RUNS = 7
 _NAMED_TERMS = 20
-_SHORTEST_STEP_SECONDS = 0.25
+_PEER_GRAPH_IOU = 0.8
+_SHORTEST_STEP_SECONDS = 1
 _LOAD_MODEL = """
 import av, numpy, safetensors.numpy, threadpoolctl, typer
 from echolex.features.choice import FeatureSettings, make_front_end
@@ -176,6 +183,25 @@ class Bench:
                         times = (f"{value:.2f}" for value in (seconds, two[step], seconds / two[step]))
                         _print_row([name, title, step, *times])
 
+    def peers(self, zrtools: float | None) -> None:
+        workspace, graph = self.scratch / "workspace", self.scratch / "graph.npz"
+        echolex.discover(self.corpus / "audio", workspace)
+        matches = read_matches(workspace)[0]
+        settings = PaperSettings(tau_a=matches.reached_by(1), tau_o=_PEER_GRAPH_IOU)
+        _, edges, weights = MasterGraph.build(matches, [settings]).weighted(settings)
+        np.savez(graph, edges=edges, weights=weights)
+        for script, *arguments in (
+            ["peers", self.corpus, *(["--zrtools", zrtools] if zrtools else [])],
+            ["front_ends", self.corpus / "audio", "--every", 5],
+            ["communities", graph],
+            ["evaluation", self.corpus / "gold.wrd", self.corpus / "gold.phn", workspace / "terms.class"],
+            ["browser", "search", workspace, self.corpus],
+        ):
+            print(f"\n{script}.py:\n", flush=True)
+            subprocess.run(
+                [sys.executable, Path(__file__).with_name(f"{script}.py"), *map(str, arguments)], check=True
+            )
+
     def _features(self, name: str) -> Iterator[tuple[str, list[Cost | str]]]:
         audio, words = self._input(name) / "audio", self._input(name) / "gold.wrd"
         workspace, hits, out = self._discovered(name), self.scratch / "hits.tsv", self.out
@@ -196,6 +222,7 @@ class Bench:
         graphs = self.scratch / f"graphs-{name}"
         if self._has_graphs(name):
             yield "`index --graph`", both(Call("index", audio, out=out, graph=True))
+            shutil.rmtree(graphs, ignore_errors=True)
             out.rename(graphs)
         for method in SEARCH_METHODS:
             if (source := graphs if method in GRAPH_METHODS else workspace).exists():
@@ -274,19 +301,25 @@ def main() -> None:
     parser.add_argument("corpus", type=lambda text: Path(text).absolute())
     for table in _EVERYTHING:
         parser.add_argument(f"--{table.replace('_', '-')}", nargs="+", type=_input_name, metavar="INPUT")
-    parser.add_argument("--graphs-up-to", type=float, default=10, metavar="MINUTES", help="by default 10")
-    parser.add_argument("--scratch", help="where to put the inputs and workspaces")
+    parser.add_argument("--peers", action="store_true")
+    parser.add_argument("--zrtools", type=float, metavar="SECONDS")
+    parser.add_argument("--graphs-up-to", type=float, default=120, metavar="MINUTES", help="by default 120")
+    parser.add_argument("--scratch", help="a folder that keeps the inputs and workspaces for another run")
     args = parser.parse_args()
-    tables = {table: inputs for table in _EVERYTHING if (inputs := getattr(args, table))} or _EVERYTHING
+    tables = {table: inputs for table in _EVERYTHING if (inputs := getattr(args, table))}
+    if not tables and not args.peers:
+        tables, args.peers = _EVERYTHING, True
 
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each command would compile its libraries anew.
     for module in pkgutil.walk_packages(echolex.__path__, "echolex."):
         if module.name != "echolex.__main__":
             importlib.import_module(module.name)
-    with tempfile.TemporaryDirectory(dir=args.scratch) as scratch:
-        bench = Bench(args.corpus, Path(scratch), args.graphs_up_to)
+    with nullcontext(args.scratch) if args.scratch else tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(args.corpus, Path(scratch).absolute(), args.graphs_up_to)
         for table, inputs in tables.items():
             getattr(bench, table)(inputs)
+        if args.peers:
+            bench.peers(args.zrtools)
 
 
 def _input_name(name: str) -> str:

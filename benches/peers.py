@@ -1,6 +1,6 @@
 """The matcher, the whole command and the scan, against the tools that people use now.
 
-    python benches/peers.py CORPUS --zrtools SECONDS      (needs librosa, dtw-python and dtaidistance)
+    python benches/peers.py CORPUS [--zrtools SECONDS]    (needs librosa, dtw-python and dtaidistance)
 
 CORPUS has `audio/` and `queries/`. SECONDS is the user CPU time of ZRTools' `plebdisc` and
 `rescore_singlepair_dtw` on the same corpus and machine. It is given because it takes ten minutes to measure.
@@ -8,6 +8,7 @@ Needs a system with `getrusage`.
 """
 
 import argparse
+import math
 import os
 import resource
 import subprocess
@@ -92,7 +93,7 @@ def library_times(corpus: Path, examples: list[Path]) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--zrtools", type=float, required=True)
+    parser.add_argument("--zrtools", type=float, default=math.nan)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1, "blas"):
         print("| Discovery | CPU s | Times less than ZRTools' matcher |\n|---|---|---|")
@@ -115,14 +116,15 @@ def main() -> None:
         times = library_times(args.corpus, [paths[0] for paths in keywords[:5]])
         fastest = min(times.values())
         for name, queries in {
-            "every keyword with all its examples": examples,
-            "every keyword with one example": [each[:1] for each in examples],
-            "one keyword with all its examples": examples[:1],
-            "one example alone": [examples[0][:1]],
+            "keywords with all their examples": examples,
+            "keywords with one example": [each[:1] for each in examples],
         }.items():
             given = list(map(scan.EncodedQuery, queries))
-            seconds = cpu(lambda given=given: scan.scan(blocks, given, top=100), runs=5)
-            times[f"`scan`, {name}"] = seconds / sum(map(len, queries))
+            for way, batches in ("in one call", [given]), ("a call each", [[query] for query in given]):
+                seconds = cpu(
+                    lambda batches=batches: [scan.scan(blocks, each, top=100) for each in batches], runs=5
+                )
+                times[f"`scan`, {name}, {way}"] = seconds / sum(map(len, queries))
         print("\n| Search | CPU ms per example | Times less than the fastest library |\n|---|---|---|")
         for name, seconds in times.items():
             print(f"| {name} | {1000 * seconds:.3g} | {fastest / seconds:.3g} |")

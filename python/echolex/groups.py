@@ -6,9 +6,9 @@ from numpy.typing import NDArray
 
 def ranks(groups: NDArray[np.integer], scores: NDArray[np.number]) -> NDArray[np.intp]:
     """How many items of its own group come before each item, when higher scores come first."""
-    order = np.lexsort((-scores, groups))
+    order, sizes = np.lexsort((-scores, groups)), np.bincount(groups)
     found = np.empty(len(order), np.intp)
-    found[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    found[order] = np.arange(len(order)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     return found
 
 

@@ -78,7 +78,7 @@ def _likeliest_pairs(shapes: Frames, sizes: NDArray[np.intp], threads: int) -> N
 
     taken: set[int] = set()
     chosen = []
-    for pair in pairs[np.argsort(-spare, kind="stable")[: np.count_nonzero(spare > 0)]].tolist():
+    for pair in pairs[spare > 0][np.argsort(-spare[spare > 0], kind="stable")].tolist():
         if taken.isdisjoint(pair):
             taken.update(pair)
             chosen.append(pair)

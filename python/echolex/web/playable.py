@@ -15,6 +15,7 @@ from echolex.audio.decode import RATE, Decoder
 from echolex.errors import InputError
 from echolex.workspace.folder import REPORT_AUDIO
 from echolex.workspace.recordings import Recording
+from echolex.workspace.workers import worked, working
 
 # Copies take about 60 MB an hour. Past this much, the page tries the original and then advises `serve`.
 MOST_COPIED_SECONDS = 10 * 3600
@@ -23,7 +24,7 @@ _COMMON_RATES = range(8000, 192001)
 _TELEPHONE_FORMATS = b"\6\0\1\0", b"\7\0\1\0"  # Mono A-law and mu-law, which `wave` does not know.
 
 
-def audio_links(recordings: Sequence[Recording], home: Path) -> list[str]:
+def audio_links(recordings: Sequence[Recording], home: Path, threads: int | None) -> list[str]:
     """A URL for each recording, from the folder `home`. Earlier recordings are copied first."""
 
     @cache
@@ -33,21 +34,25 @@ def audio_links(recordings: Sequence[Recording], home: Path) -> list[str]:
         except ValueError:  # On Windows, no relative path leads to another drive.
             return Path(folder).as_uri()
 
-    links, copies, seconds = [], set(), 0.0
+    copies = _copies(recordings, home / REPORT_AUDIO, threads)
+    paths = (os.path.split(copies.get(recording.id, recording.path)) for recording in recordings)
+    return [f"{folder_link(folder)}/{_quoted(name)}" for folder, name in paths]
+
+
+def _copies(recordings: Sequence[Recording], folder: Path, threads: int | None) -> dict[str, Path]:
+    """Leaves `folder` with just the copies that are needed, and gives each by its recording's id."""
+    wanted, seconds = {}, 0.0
     for recording in recordings:
-        folder, name = os.path.split(recording.path)
         if not _plays_as_it_is(recording) and seconds + recording.seconds <= MOST_COPIED_SECONDS:
-            copy = home / REPORT_AUDIO / f"{recording.key}.flac"
-            with suppress(InputError):
-                if not copy.exists():
-                    _write_copy(recording, copy)
-                copies.add(copy)
-                seconds += recording.seconds
-                folder, name = os.path.split(copy)
-        links.append(f"{folder_link(folder)}/{_quoted(name)}")
-    for stale in set((home / REPORT_AUDIO).glob("*.flac")) - copies:
+            wanted[folder / f"{recording.key}.flac"] = recording
+            seconds += recording.seconds
+    present = set(folder.glob("*.flac"))
+    for stale in present - wanted.keys():
         stale.unlink()
-    return links
+    if missing := [(recording, path) for path, recording in wanted.items() if path not in present]:
+        with working(threads) as workers:
+            workers.run("Copying audio", _write_copy, missing)
+    return {recording.id: path for path, recording in wanted.items() if path.exists()}
 
 
 def _quoted(path: str) -> str:
@@ -75,11 +80,19 @@ def _plays_as_it_is(recording: Recording) -> bool:
     return channels <= 2 and rate in _COMMON_RATES and frames / rate > recording.seconds - 0.05
 
 
-def _write_copy(recording: Recording, path: Path) -> None:
+def _write_copy(job: tuple[Recording, Path]) -> None:
+    """A recording that can no longer be read gets none."""
+    recording, path = job
     path.parent.mkdir(exist_ok=True)
-    with replacing(path) as draft, draft.open("wb") as file, av.open(file, "w", "flac") as container:
+    with (
+        suppress(InputError),
+        replacing(path) as draft,
+        draft.open("wb") as file,
+        av.open(file, "w", "flac") as container,
+    ):
         stream = container.add_stream("flac", RATE, {"compression_level": "1"}, layout="mono", format="s16")
         for samples in Decoder(recording.path, recording.channel):
+            worked()
             frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
             frame.sample_rate = RATE
             container.mux(stream.encode(frame))

@@ -17,14 +17,14 @@ _MODULES = ("dom.js", "list.js", "player.js", "term-list.js", "place-list.js", "
 _IMPORT = re.compile(r"^import [^;]*;\n", re.MULTILINE)
 
 
-def write_report(workspace: Workspace, target: Path) -> None:
+def write_report(workspace: Workspace, target: Path, threads: int | None = None) -> None:
     """Writes the page into `target`. Its links to the audio lead from the top of the workspace."""
     script = "".join(_IMPORT.sub("", _source(name)) for name in _MODULES)
     page = Template(_source("report.html")).substitute(
         style=_source("style.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        data=json.dumps(_data(workspace), separators=(",", ":")).replace("<", "\\u003c"),
+        data=json.dumps(_data(workspace, threads), separators=(",", ":")).replace("<", "\\u003c"),
     )
     target.write_bytes(page.encode())
 
@@ -33,7 +33,7 @@ def _source(name: str) -> str:
     return (PAGE / name).read_text(encoding="utf-8")
 
 
-def _data(workspace: Workspace) -> dict[str, object]:
+def _data(workspace: Workspace, threads: int | None) -> dict[str, object]:
     """Times are in milliseconds and scores in percent, since whole numbers are short and quick to write."""
     numbers: dict[str, int] = {}
     terms = []
@@ -44,7 +44,7 @@ def _data(workspace: Workspace) -> dict[str, object]:
             row += number, round(1000 * one.start), round(1000 * one.end), round(100 * one.score)
         terms.append(row)
     recordings = [workspace.by_id[name] for name in numbers]
-    links = audio_links(recordings, workspace.path)
+    links = audio_links(recordings, workspace.path, threads)
     return {
         "name": workspace.path.name,
         "home": workspace.path.as_uri() + "/",

@@ -54,7 +54,7 @@ class Editor:
         if "matches" in self._stages and stages["space"] == self._earlier.get("space"):
             stages["matches"] = self._stages["matches"]
         with self.workers.progress("Writing the results", None):
-            publish(self.workspace, stages)
+            publish(self.workspace, stages, self.workers.threads)
         if not has_readers(self.path):
             self.store.keep_only({name for stage in stages.values() for name in stage.files})
 

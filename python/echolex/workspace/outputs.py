@@ -15,7 +15,7 @@ from echolex.workspace.workspace import Workspace
 _RECORDING_COLUMNS = ("recording", "path", "seconds", "status", "reason")
 
 
-def publish(workspace: Workspace, stages: Mapping[str, Stage]) -> None:
+def publish(workspace: Workspace, stages: Mapping[str, Stage], threads: int) -> None:
     """Write the manifest and the tables. All are drafted before any is replaced, in case the disk fills."""
     with ExitStack() as drafts:
 
@@ -28,7 +28,7 @@ def publish(workspace: Workspace, stages: Mapping[str, Stage]) -> None:
         if "terms" in workspace.stages:
             write_terms(draft(TERMS_TABLE), workspace.terms, workspace.paths)
             write_classes(draft(TERM_CLASSES), workspace.terms)
-            write_report(workspace, draft(REPORT))
+            write_report(workspace, draft(REPORT), threads)
         else:
             for name in (TERMS_TABLE, TERM_CLASSES, REPORT):
                 (workspace.path / name).unlink(missing_ok=True)
