@@ -54,10 +54,11 @@ def test_merging_ignores_order_and_bounds_a_repeated_noise():
 
 def test_candidates_lead_to_nearly_all_the_matches():
     a, b = (side(Speech.random(60, vocabulary=80, seed=seed)) for seed in (1, 2))
-    index = WindowIndex([b.frames])
-    index.add(b.frames)
-    candidates = index.candidates(a.frames, 1)
-    assert np.array_equal(index.candidates(a.frames, 3), candidates)
+    indexes = [WindowIndex([b.frames], threads) for threads in (1, 3)]
+    for index in indexes:
+        index.add(b.frames)
+    candidates, again = (index.candidates(a.frames) for index in indexes)
+    assert np.array_equal(again, candidates)
     everything, near = (set(match_blocks(a, b, SETTINGS, pairs).tolist()) for pairs in (None, candidates))
     assert len(everything & near) > 0.9 * len(everything) > 300
 

@@ -5,7 +5,8 @@ window's nearest among all the earlier blocks. So a block's candidates owe nothi
 recordings leaves them as they were.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import faiss
@@ -30,34 +31,45 @@ _QUERIES_AT_ONCE = 512
 class WindowIndex:
     """The windows of the blocks added so far. Rows count through those blocks."""
 
-    def __init__(self, training: Iterable[Frames]) -> None:
-        faiss.omp_set_num_threads(1)  # Its sums must not depend on the number of threads.
+    def __init__(self, training: Iterable[Frames], threads: int) -> None:
         vectors = np.concatenate([_windows(block)[1] for block in training])
         # A product quantiser needs some hundreds of vectors, even if they are the same ones.
         vectors = np.resize(vectors, (max(len(vectors), 16 * _WINDOWS_PER_CELL), vectors.shape[1]))
         cells, width = min(len(vectors) // _WINDOWS_PER_CELL, _MOST_CELLS), vectors.shape[1]
         index: Any = faiss.index_factory(width, f"IVF{cells},PQ{width // 2}x4fs")
         index.cp.niter, index.nprobe = 6, _PROBED_CELLS
-        index.train(vectors)
-        self._index, self._rows = index, 0
+        _in_faiss(lambda: index.train(vectors), threads)
+        self._index, self._rows, self._threads = index, 0, threads
 
     def add(self, block: Frames) -> None:
-        """On one thread. Faiss 1.16 corrupts its memory when it merges indexes of this kind."""
         rows, vectors = _windows(block)
-        self._index.add_with_ids(vectors, rows + self._rows)
+        _in_faiss(lambda: self._index.add_with_ids(vectors, rows + self._rows), self._threads)
         self._rows += len(block)
 
-    def candidates(self, block: Frames, threads: int) -> NDArray[np.uint32]:
+    def candidates(self, block: Frames) -> NDArray[np.uint32]:
         """Pairs of a row of `block` and a row of the added blocks, in order of the first."""
         rows, vectors = _windows(block)
 
         def nearest(chunk: slice) -> NDArray[np.int64]:
-            faiss.omp_set_num_threads(1)
+            faiss.omp_set_num_threads(1)  # A chunk is the same at any number of threads, and so are its sums.
             return self._index.search(vectors[chunk], _NEIGHBOURS)[1]
 
-        found = threaded(nearest, slices(len(vectors), _QUERIES_AT_ONCE), threads)
+        found = threaded(nearest, slices(len(vectors), _QUERIES_AT_ONCE), self._threads)
         pairs = np.column_stack([rows.repeat(_NEIGHBOURS), np.concatenate(found).ravel()])
         return pairs[pairs[:, 1] >= 0].astype(np.uint32)
+
+
+def _in_faiss(call: Callable[[], None], threads: int) -> None:
+    """Runs on OpenMP's threads, but without BLAS, whose sums may depend on how many there are.
+
+    They are started from a thread of ours so that they end with it, since they would not survive a fork.
+    """
+    usual, faiss.cvar.distance_compute_blas_threshold = faiss.cvar.distance_compute_blas_threshold, 2**31 - 1
+    try:
+        with ThreadPoolExecutor(1, initializer=faiss.omp_set_num_threads, initargs=(threads,)) as pool:
+            pool.submit(call).result()
+    finally:
+        faiss.cvar.distance_compute_blas_threshold = usual
 
 
 def _windows(block: Frames) -> tuple[NDArray[np.int64], Floats]:

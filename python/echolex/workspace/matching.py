@@ -122,11 +122,13 @@ def _match_candidates(editor: Editor, blocks: Sequence[_Placed], settings: Match
     missing = [job for job in jobs if not store.has(job.name)]
     if unchosen := {job.name for job in missing if not store.has(job.candidates)}:
         with editor.workers.progress("Choosing candidates", len(jobs)) as advance:
-            index = WindowIndex(placed.block.load() for placed in blocks[:TRAINING_BLOCKS])
+            index = WindowIndex(
+                (placed.block.load() for placed in blocks[:TRAINING_BLOCKS]), editor.workers.threads
+            )
             for job in jobs:
                 index.add(job.others[-1].block.load())
                 if job.name in unchosen:
-                    pairs = index.candidates(job.a.block.load(), editor.workers.threads)
+                    pairs = index.candidates(job.a.block.load())
                     store.put(job.candidates, {"pairs": pairs})
                 advance(1)
     editor.workers.run("Checking candidates", partial(_match_near, settings), missing)

@@ -40,7 +40,7 @@ impl<T: Copy + Default> Aligned<T> {
     }
 }
 
-/// Whole regions as columns, packed for the back end with `lanes` lanes.
+/// Whole regions as columns, packed for one back end.
 #[derive(Default)]
 pub struct Columns {
     groups: Aligned<u32>,
@@ -215,7 +215,7 @@ impl<'a, V: Vector> Panel<'a, V> {
     }
 
     #[inline(always)]
-    #[allow(clippy::needless_range_loop)]
+    #[allow(clippy::needless_range_loop)] // As above.
     fn each_row_of<const POSTERIOR: bool>(
         &self,
         rows: &Rows,
