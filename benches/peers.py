@@ -127,7 +127,7 @@ def main() -> None:
                 times[f"`scan`, {name}, {way}"] = seconds / sum(map(len, queries))
         print("\n| Search | CPU ms per example | Times less than the fastest library |\n|---|---|---|")
         for name, seconds in times.items():
-            print(f"| {name} | {1000 * seconds:.3g} | {fastest / seconds:.3g} |")
+            print(f"| {name} | {1000 * seconds:,.2f} | {fastest / seconds:,.1f} |")
 
 
 if __name__ == "__main__":

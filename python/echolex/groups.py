@@ -6,10 +6,14 @@ from numpy.typing import NDArray
 
 def ranks(groups: NDArray[np.integer], scores: NDArray[np.number]) -> NDArray[np.intp]:
     """How many items of its own group come before each item, when higher scores come first."""
-    order, sizes = np.lexsort((-scores, groups)), np.bincount(groups)
-    found = np.empty(len(order), np.intp)
-    found[order] = np.arange(len(order)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    found = np.empty(len(groups), np.intp)
+    found[np.lexsort((-scores, groups))] = places_in(np.bincount(groups))
     return found
+
+
+def places_in(sizes: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Counts from 0 through each of some groups that lie end to end."""
+    return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
 
 
 def means(groups: NDArray[np.integer], values: NDArray[np.number], count: int = 0) -> NDArray[np.float64]:

@@ -15,7 +15,7 @@ from echolex.kernel import aligned_sums, quantised
 _MATCHES_PER_STRETCH = 5
 _OWN_WEIGHT = 0.85  # Against 1 for all the matches together.
 _TELLING_SCORE = 3.0  # A frame whose matches score this much in all takes half of their weight.
-_CHUNK_REGIONS = 128
+_CHUNK_REGIONS = 64
 
 
 def blended(frames: Frames, matches: Matches, threads: int) -> Frames:

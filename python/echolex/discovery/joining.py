@@ -8,8 +8,8 @@ from echolex.discovery.communities import communities
 from echolex.discovery.occurrences import Occurrences, intervals_in, tidied
 from echolex.discovery.overlap import overlap_edges
 from echolex.frames import Frames
-from echolex.groups import distinct_pairs, largest, means, ranks
-from echolex.kernel import mutual_fits
+from echolex.groups import distinct_pairs, largest, means, places_in, ranks
+from echolex.kernel import Floats, Rows, mutual_fits
 from echolex.templates import templates
 
 _SAME_PLACE_IOU = 0.65
@@ -19,7 +19,7 @@ _MOST_TERMS = 2500
 _MOST_MEMBERS = 50  # More would not change a template.
 _NEIGHBOURS = 20
 _SKETCH_PARTS = 6
-_SKETCHES_AT_ONCE = 320
+_SKETCHES_AT_ONCE = 128
 _MOST_ROUNDS = 8
 
 # Two templates must be more alike than those of other words near them, by this margin. Where there are few
@@ -69,10 +69,7 @@ def _likeliest_pairs(shapes: Frames, sizes: NDArray[np.intp], threads: int) -> N
     count = min(_NEIGHBOURS, len(sizes) - 1)
     pairs = _nearest(shapes, count, threads)
     similarities = mutual_fits(shapes, shapes.bounds, pairs, threads)
-    ends, values = pairs.ravel(), similarities.repeat(2)
-    rank = ranks(ends, values)
-    is_other_word = (rank >= _NEIGHBOURS // 2) & (rank < _NEIGHBOURS)
-    others = means(ends[is_other_word], values[is_other_word], len(sizes))
+    others = _other_words(pairs.ravel(), similarities.repeat(2), len(sizes))
     floors = (_HIGHEST_FLOOR - _FALL_PER_LOG_SIZE * np.log(sizes[pairs].min(axis=1))).clip(_LOWEST_FLOOR)
     spare = similarities - np.maximum(others[pairs].mean(axis=1) + _MARGIN, floors)
 
@@ -83,6 +80,15 @@ def _likeliest_pairs(shapes: Frames, sizes: NDArray[np.intp], threads: int) -> N
             taken.update(pair)
             chosen.append(pair)
     return np.array(chosen, np.int64)
+
+
+def _other_words(ends: Rows, similarities: Floats, count: int) -> NDArray[np.float64]:
+    """Each template's mean similarity to the further half of its neighbours."""
+    keys = np.sort(4.0 * ends - similarities)  # By template and then best first, far faster than `lexsort`.
+    ends = np.rint(keys / 4).astype(np.intp)
+    rank = places_in(np.bincount(ends))
+    is_far = (rank >= _NEIGHBOURS // 2) & (rank < _NEIGHBOURS)
+    return means(ends[is_far], (4 * ends - keys)[is_far], count)
 
 
 def _nearest(shapes: Frames, count: int, threads: int) -> NDArray[np.int64]:

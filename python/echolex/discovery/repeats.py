@@ -48,8 +48,10 @@ def originals(frames: Frames, matches: Matches) -> Rows:
 
 def folded(frames: Frames, matches: Matches, original: Rows, threads: int) -> Matches:
     """The matches, with those of each repeat moved to its original."""
-    region_of = np.arange(len(original), dtype=np.uint32).repeat(frames.regions["length"])
     is_repeated = np.bincount(original)[original] > 1
+    if not is_repeated.any():
+        return matches
+    region_of = np.arange(len(original), dtype=np.uint32).repeat(frames.regions["length"])
     is_moved = is_repeated[region_of[matches["a_start"]]] | is_repeated[region_of[matches["b_start"]]]
     moved = matches.compress(is_moved)
     for side in "ab":

@@ -24,7 +24,7 @@ _USUAL_LEVEL, _LEVEL_QUANTILE, _LEVEL_WEIGHT, _LARGEST_LIFT = 0.85, 0.75, 0.9, 0
 _SOFTNESS = 0.05
 _RESOLUTION = 0.38
 _SURE_WEIGHT = 0.8
-_MATCHES_AT_ONCE, _EDGES_AT_ONCE = 30_000, 500_000
+_MATCHES_AT_ONCE, _EDGES_AT_ONCE = 10_000, 500_000
 
 
 def segments(frames: Frames, matches: Matches, threads: int) -> NDArray[np.int64]:

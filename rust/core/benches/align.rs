@@ -23,10 +23,10 @@ impl Kernel for Peak {
     #[inline(always)]
     unsafe fn run<V: Vector>(self) {
         let columns = black_box([[1u8; GROUP * MAX_LANES]; WIDTH / GROUP]);
-        let rows = black_box([Group::new([1; GROUP]); 4]);
+        let rows = black_box([1; 5]).map(|word| Group { whole: word, low: word, high: word });
         // SAFETY: the caller vouches for `V`, and each item of `columns` is as long as any back end reads.
         unsafe {
-            let mut sums = [V::sums(0); 4];
+            let mut sums = [V::sums(0); 5];
             for _ in 0..CELLS / (V::LANES * sums.len()) {
                 for columns in black_box(&columns) {
                     for place in 0..sums.len() {

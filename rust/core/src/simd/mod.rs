@@ -15,6 +15,8 @@ mod transpose;
 pub(crate) use prefetch::prefetch;
 pub(crate) use transpose::transpose;
 
+const _: () = assert!(cfg!(target_endian = "little"), "values are packed into words from the low end");
+
 /// The bytes of one frame that a single dot-product step consumes.
 pub const GROUP: usize = 4;
 
@@ -33,7 +35,7 @@ impl Group {
     pub fn new(values: [i8; GROUP]) -> Self {
         let whole = u32::from_le_bytes(values.map(i8::cast_unsigned));
         let twice = |half: u32| (half * 0x1_0001).cast_signed();
-        Self { whole: whole.cast_signed().to_le(), low: twice(whole & 0xffff), high: twice(whole >> 16) }
+        Self { whole: whole.cast_signed(), low: twice(whole & 0xffff), high: twice(whole >> 16) }
     }
 }
 

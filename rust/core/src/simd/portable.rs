@@ -2,6 +2,7 @@
 #![allow(unsafe_op_in_unsafe_fn)] // The contract of `Vector` covers the pointers here.
 
 use std::array::from_fn;
+use std::mem::transmute;
 
 use super::{GROUP, Group, Vector};
 
@@ -28,7 +29,7 @@ impl Vector for Portable {
     #[inline(always)]
     unsafe fn dot(mut sums: Self::Sums, columns: *const u8, row: Group) -> Self::Sums {
         let columns = columns.cast::<[i16; GROUP / 2 * LANES]>().read_unaligned();
-        let row: [i16; GROUP / 2 * LANES] = std::mem::transmute([row.whole; LANES]);
+        let row: [i16; GROUP / 2 * LANES] = transmute([row.whole; LANES]);
         for n in 0..2 * LANES {
             let (low, high) = ((columns[n] & 0xff) * (row[n] << 8 >> 8), (columns[n] >> 8) * (row[n] >> 8));
             sums[n] = sums[n].wrapping_add(low + high);
@@ -78,9 +79,14 @@ impl Vector for Portable {
 
     #[inline(always)]
     unsafe fn slide(self, before: Self) -> (Self, Self) {
-        const HALF: usize = LANES / 2;
-        let by_two = from_fn(|n| if n % HALF == 0 { before.0[n + HALF - 1] } else { self.0[n - 1] });
-        (Self(from_fn(|n| if n < HALF { by_two[n + HALF] } else { self.0[n - HALF] })), Self(by_two))
+        // Shifting a whole half as one number keeps the compiler from moving it a lane at a time.
+        let ([even, odd], [even_before, odd_before]): ([u128; 2], [u128; 2]) =
+            (transmute(self.0), transmute(before.0));
+        let (even_on, odd_on) = (even << 16 | even_before >> 112, odd << 16 | odd_before >> 112);
+        (
+            Self(transmute::<[u128; 2], [i16; LANES]>([odd_on, even])),
+            Self(transmute::<[u128; 2], [i16; LANES]>([even_on, odd_on])),
+        )
     }
 
     #[inline(always)]
