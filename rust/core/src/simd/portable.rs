@@ -80,13 +80,11 @@ impl Vector for Portable {
     #[inline(always)]
     unsafe fn slide(self, before: Self) -> (Self, Self) {
         // Shifting a whole half as one number keeps the compiler from moving it a lane at a time.
-        let ([even, odd], [even_before, odd_before]): ([u128; 2], [u128; 2]) =
-            (transmute(self.0), transmute(before.0));
+        let halves = |vector: Self| transmute::<[i16; LANES], [u128; 2]>(vector.0);
+        let whole = |halves| Self(transmute::<[u128; 2], [i16; LANES]>(halves));
+        let ([even, odd], [even_before, odd_before]) = (halves(self), halves(before));
         let (even_on, odd_on) = (even << 16 | even_before >> 112, odd << 16 | odd_before >> 112);
-        (
-            Self(transmute::<[u128; 2], [i16; LANES]>([odd_on, even])),
-            Self(transmute::<[u128; 2], [i16; LANES]>([even_on, odd_on])),
-        )
+        (whole([odd_on, even]), whole([even_on, odd_on]))
     }
 
     #[inline(always)]
