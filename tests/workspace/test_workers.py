@@ -4,7 +4,7 @@ import weakref
 import pytest
 
 from echolex.cpus import thread_count
-from echolex.workspace.workers import shared_map, working
+from echolex.workspace.workers import prefetched, shared_map, working
 
 
 @pytest.mark.parametrize("threads", [1, 2, 5])
@@ -51,6 +51,29 @@ def test_items_are_let_go_while_every_thread_is_busy():
 def test_a_helpers_error_reaches_the_caller():
     with working(2) as workers, pytest.raises(ZeroDivisionError):
         workers.run("", lambda count: list(shared_map(lambda n: 1 / (n - 7), range(count))), [10])
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_prefetched_items_keep_their_order(threads):
+    with working(threads) as workers:
+        found = workers.map("", lambda count: list(prefetched(range(count), 4)), [0, 1, 5, 100])
+        assert list(found) == [list(range(count)) for count in (0, 1, 5, 100)]
+
+
+def test_an_idle_thread_prefetches_and_its_error_reaches_the_job():
+    is_made = threading.Event()
+
+    def items():
+        yield 0
+        is_made.set()
+        raise ZeroDivisionError
+
+    def job(_):
+        for _ in prefetched(items(), 4):
+            assert is_made.wait(20)
+
+    with working(2) as workers, pytest.raises(ZeroDivisionError):
+        workers.run("", job, [None])
 
 
 def test_slurm_limits_the_default_thread_count(monkeypatch):

@@ -23,12 +23,13 @@ from echolex.workspace.editor import Editor
 from echolex.workspace.files import File, Signature, identify
 from echolex.workspace.shards import Contents, Ending, Listing, Packed, write_shard
 from echolex.workspace.store import Store, digest, name_of
-from echolex.workspace.workers import batched, shared_map, worked
+from echolex.workspace.workers import batched, prefetched, shared_map, worked
 
 # The most speech in a piece, which is what is held at once and what a killed run can lose of a recording.
 PIECE_SECONDS = 150
 _JOB_SECONDS = 240
 _READ_AHEAD_SECONDS = 60
+_BLOCKS_AHEAD = 8  # Of decoded samples: about as much as the detector takes at once.
 _LARGEST_UNPROBED_BYTES = 4 << 20
 _USUAL_BYTES_PER_SECOND = 32_000
 
@@ -192,7 +193,8 @@ def _read_ahead(tasks: Iterable[_Task], failures: dict[str, str]) -> Iterator[li
     run, samples = [], 0
     for task in tasks:
         decoder = Decoder(task.source.path, task.source.channel)
-        pieces = _pieces(speech_windows(_interruptible(decoder), task.source.id, task.source.spans))
+        blocks = prefetched(_interruptible(decoder), _BLOCKS_AHEAD)
+        pieces = _pieces(speech_windows(blocks, task.source.id, task.source.spans))
         with _noting(failures, task):
             first = list(islice(pieces, 1))
             samples += sum(len(window.samples) for piece in first for window in piece.windows)

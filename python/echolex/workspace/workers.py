@@ -1,8 +1,8 @@
 """Runs a step's jobs on a standard `Executor`: this process's threads, or a cluster.
 
 A job is a picklable call that reads and writes the store and returns something small. On this process's
-threads it can also report its progress (`worked`) and hand work to idle threads (`shared_map`). Elsewhere
-those two do nothing special, so a job is written once.
+threads it can also report its progress (`worked`) and hand work to idle threads (`shared_map`,
+`prefetched`). Elsewhere those do nothing special, so a job is written once.
 """
 
 import threading
@@ -12,6 +12,7 @@ from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecu
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import islice
 from operator import length_hint
 from typing import Any, TypeVar
 
@@ -219,6 +220,21 @@ def shared_map(call: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
             yield oldest()
     while pending:
         yield oldest()
+
+
+def prefetched(items: Iterable[Item], count: int) -> Iterator[Item]:
+    """The same items. While a job uses some, a thread that has run out of jobs makes the next `count`."""
+    take = partial(_take, iter(items))
+    batch = take(1)
+    while batch:
+        job = _here.job
+        future = job[0].start(job[1], take, count) if job and job[0].has_room() else None
+        yield from batch
+        batch = take(1) if future is None or future.cancel() else future.result()
+
+
+def _take(items: Iterator[Item], count: int) -> list[Item]:
+    return list(islice(items, count))
 
 
 def _result(future: Future[Result]) -> Result:
