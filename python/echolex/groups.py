@@ -3,17 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from echolex.frames import spread
+
 
 def ranks(groups: NDArray[np.integer], scores: NDArray[np.number]) -> NDArray[np.intp]:
     """How many items of its own group come before each item, when higher scores come first."""
-    found = np.empty(len(groups), np.intp)
-    found[np.lexsort((-scores, groups))] = places_in(np.bincount(groups))
+    found, sizes = np.empty(len(groups), np.intp), np.bincount(groups)
+    found[np.lexsort((-scores, groups))] = spread(np.zeros_like(sizes), sizes)
     return found
-
-
-def places_in(sizes: NDArray[np.intp]) -> NDArray[np.intp]:
-    """Counts from 0 through each of some groups that lie end to end."""
-    return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
 
 
 def means(groups: NDArray[np.integer], values: NDArray[np.number], count: int = 0) -> NDArray[np.float64]:

@@ -7,8 +7,8 @@ from echolex.cpus import slices, threaded
 from echolex.discovery.communities import communities
 from echolex.discovery.occurrences import Occurrences, intervals_in, tidied
 from echolex.discovery.overlap import overlap_edges
-from echolex.frames import Frames
-from echolex.groups import distinct_pairs, largest, means, places_in, ranks
+from echolex.frames import Frames, spread
+from echolex.groups import distinct_pairs, largest, means, ranks
 from echolex.kernel import Floats, Rows, mutual_fits
 from echolex.templates import templates
 
@@ -86,7 +86,8 @@ def _other_words(ends: Rows, similarities: Floats, count: int) -> NDArray[np.flo
     """Each template's mean similarity to the further half of its neighbours."""
     keys = np.sort(4.0 * ends - similarities)  # By template and then best first, far faster than `lexsort`.
     ends = np.rint(keys / 4).astype(np.intp)
-    rank = places_in(np.bincount(ends))
+    sizes = np.bincount(ends)
+    rank = spread(np.zeros_like(sizes), sizes)
     is_far = (rank >= _NEIGHBOURS // 2) & (rank < _NEIGHBOURS)
     return means(ends[is_far], (4 * ends - keys)[is_far], count)
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from echolex._core import align, words
 from echolex._core.align import HIGHEST_THRESHOLD, ONE
+from echolex.cpus import slices
 from echolex.errors import InputError
 from echolex.frames import Frames
 from echolex.kernel import PERIOD, FrameArrays, Rows, arrays, table
@@ -59,7 +60,7 @@ def usual_similarities(space: Space, frames: Frames) -> NDArray[np.int8]:
     """The similarity that each frame exceeds with 3% of all frames. It holds hums and breaths down."""
     background = space.background.T.astype(np.float32)
     rank = int(_USUAL_QUANTILE * background.shape[1])
-    chunks = (frames.values[row : row + _CHUNK_FRAMES] for row in range(0, len(frames), _CHUNK_FRAMES))
+    chunks = (frames.values[rows] for rows in slices(len(frames), _CHUNK_FRAMES))
     products = np.concatenate([np.partition(chunk @ background, rank)[:, rank] for chunk in chunks]) / ONE**2
     usual = products if frames.stream.distance == "cosine" else 1 + np.log2(products + 0.001) / 8
     return np.rint(usual * ONE).clip(0, ONE - 1).astype(np.int8)

@@ -58,9 +58,8 @@ class Graph(NamedTuple):
 
 
 def graph(frames: Frames, intervals: Rows, matches: Matches, threads: int) -> Graph:
-    links = threaded(
-        lambda chunk: _linked(intervals, matches[chunk]), slices(len(matches), _MATCHES_AT_ONCE), threads
-    )
+    middles, chunks = intervals.sum(axis=1) // 2, slices(len(matches), _MATCHES_AT_ONCE)
+    links = threaded(lambda chunk: _linked(intervals, middles, matches[chunk]), chunks, threads)
     edges = distinct_pairs(*np.concatenate(links).T)
     batches = slices(len(edges), _EDGES_AT_ONCE)
     similarities = np.concatenate(
@@ -85,9 +84,8 @@ def seeds(graph: Graph, lift: float, method: str, threads: int) -> NDArray[np.ui
     )
 
 
-def _linked(intervals: Rows, matches: Matches) -> NDArray[np.uint32]:
+def _linked(intervals: Rows, middles: Rows, matches: Matches) -> NDArray[np.uint32]:
     """Pairs of segments whose middles a match comes close to aligning."""
-    middles = intervals.sum(axis=1) // 2
     a_start, a_end, b_start, b_end = intervals_of(matches).astype(np.int64).T
     low, high = np.searchsorted(middles, a_start), np.searchsorted(middles, a_end)
     first, match = spread(low, high), np.repeat(np.arange(len(matches)), high - low)
